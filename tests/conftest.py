@@ -1,6 +1,10 @@
+import sys
+
 import pandas as pd
 import pytest
 from hypothesis import HealthCheck, settings
+from IPython.core.interactiveshell import InteractiveShell
+from traitlets.config import Config
 
 import evalkit as ek
 
@@ -53,3 +57,23 @@ def slots_of():
         return ek.align_evaluation(cases, pd.DataFrame(rows, columns=columns), made), made
 
     return build
+
+
+@pytest.fixture
+def run_cell(tmp_path, monkeypatch):
+    """Run cells in an empty folder as a kernel would, but in this process, which is quicker.
+
+    It returns a cell's last value, and raises what the cell raised.
+    """
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it.
+    shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
+
+    def run(source):
+        outcome = shell.run_cell(source)
+        outcome.raise_error()
+        return outcome.result
+
+    with pd.option_context("display.max_colwidth", 50):
+        yield run
+    InteractiveShell.clear_instance()
