@@ -1,8 +1,13 @@
 """The helper package of a course on comparing two versions of an AI system."""
 
+from evalkit import plots
+from evalkit.audit.correction import correct_rate
 from evalkit.errors import EvaluationError
+from evalkit.readers.chunks import segment
+from evalkit.readers.client import MockClient
+from evalkit.readers.readers import read
+from evalkit.report.display import compare
 from evalkit.results.alignment import align_evaluation
-from evalkit.results.correction import correct_rate
 from evalkit.results.grader import audit_grader
 from evalkit.results.intervals import mean_interval
 from evalkit.results.plan import Plan
@@ -11,14 +16,9 @@ from evalkit.results.scores import compare_cases, score_slices, score_versions
 from evalkit.sources.reading import read_evaluation
 from evalkit.teaching.lesson import Lesson
 from evalkit.traces.calibration import CalibrationRecord, calibrate_signal
-from evalkit.traces.chunks import segment
-from evalkit.traces.client import MockClient
 from evalkit.traces.gate import apply_signal, gate_threshold
-from evalkit.traces.readers import read
 from evalkit.traces.signals import signal, signals
 from evalkit.traces.trace import Trace
-from evalkit.views import plots
-from evalkit.views.display import compare
 
 __all__ = [
     "CalibrationRecord",

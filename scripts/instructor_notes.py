@@ -1,24 +1,25 @@
-"""Write the instructor guide's last section from the feedback that the lessons give."""
+"""Write the instructor's notes on each prediction, from the feedback that the lessons give."""
 
-import importlib
 from pathlib import Path
 
-from evalkit.teaching import feedback
+from evalkit.course import NOTEBOOKS
+from evalkit.teaching.feedback import FEEDBACK, load_feedback
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
 
-GUIDE = Path(__file__).parent.parent / "docs" / "teaching.md"
+GUIDE = Path(__file__).parent.parent / "docs" / "instructor-notes.md"
 MARKER = "<!-- scripts/instructor_notes.py writes all that follows. -->\n"
 
 
 def guide_text() -> str:
     """Return the guide, with its notes on each prediction up to date."""
     lines = [GUIDE.read_text(encoding="utf-8").partition(MARKER)[0] + MARKER.rstrip()]
-    for path in sorted(Path(feedback.__file__).parent.glob("lesson_*.py")):
-        name = path.stem.removeprefix("lesson_")
-        if name == "workshop":  # Its predictions are those of lessons 01 to 04.
+    for path in sorted((NOTEBOOKS / "solutions").glob("*.ipynb")):
+        name = path.stem
+        # The workshop's predictions are those of lessons 01 to 04.
+        if name == "workshop" or not (FEEDBACK / f"{name}.py").exists():
             continue
-        lines += ["", f"### [{name}](../notebooks/solutions/{name}.ipynb)"]
-        module = importlib.import_module(f"{feedback.__name__}.{path.stem}")
+        lines += ["", f"## [{name}](../notebooks/solutions/{name}.ipynb)"]
+        module = load_feedback(name)
         for prediction in module.PREDICTIONS.values():
             lines += ["", f"**{prediction.question}**", ""]
             lines += [

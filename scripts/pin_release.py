@@ -129,7 +129,7 @@ def pin(folder: Path) -> None:
     examples = re.findall(r"```python\n(.*?)```", pages, re.DOTALL)
     names = public_names([*examples, *(cell for cells in lessons.values() for cell in cells)])
     commands = re.findall(r"^    ([a-z]+) ", printed("--help"), re.MULTILINE)
-    contents = {
+    contents: dict[str, dict[str, Any]] = {
         "names": {name: parameters(look_up(name)) for name in names},
         "flags": {command: flags(command) for command in commands},
         "lessons": lessons,

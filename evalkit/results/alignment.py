@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.tables import KEY, check_cases, check_runs, read_labels
 from evalkit.errors import EvaluationError
-from evalkit.results.checks import KEY, check_cases, check_runs, read_labels
 from evalkit.results.plan import Plan, check_size
 
 DERIVED = ["task_pass", "behavior_pass", "confirmation_failure"]

@@ -12,7 +12,7 @@ from evalkit.results.change import extreme_changes
 from evalkit.results.intervals import CHANGE, mean_interval
 from evalkit.results.plan import Plan
 from evalkit.results.tally import Tally, unfinished
-from evalkit.results.words import counted, points, points_range
+from evalkit.words import counted, points, points_range
 
 
 @dataclass(frozen=True)

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evalkit.checks.tables import KEY
 from evalkit.errors import EvaluationError
 from evalkit.results.alignment import DERIVED, has_label, has_status
-from evalkit.results.checks import KEY
 from evalkit.results.plan import Plan
 
 

@@ -10,11 +10,11 @@ from evalkit.errors import EvaluationError
 from evalkit.results.alignment import locate_runs
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan, check_size
-from evalkit.sources.headers import missing_column
-from evalkit.sources.headlines import explain_headlines
+from evalkit.sources.logs.headlines import explain_headlines
 from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.tables.headers import missing_column
 from evalkit.sources.versions import choose_versions, name_versions, rename
-from evalkit.sources.wording import count, listing, quoted, where_they_part
+from evalkit.words import counted, listing, quoted, without_shared_opening
 
 
 def combine(sources: list[Source], options: dict[str, Any]) -> Evaluation:
@@ -117,7 +117,7 @@ def _keep_versions(sources: list[Source], versions: list[str], notes: list[str])
                 source.cases = source.cases[source.cases["case_id"].isin(source.runs["case_id"])]
         notes.append(
             f"Only {listing(versions)} are compared. Left out: {listing(rest)} "
-            f"({count(rows, 'row')})."
+            f"({counted(rows, 'row')})."
         )
     used = [source for source in sources if set(source.versions) & set(versions)] or sources
     return sorted(used, key=lambda source: versions[0] not in source.versions)
@@ -138,7 +138,7 @@ def _join_cases(sources: list[Source], notes: list[str]) -> pd.DataFrame:
         ids = [f"(not saved {number})" for number in range(1, unnamed + 1)]
         cases = pd.concat([cases, pd.DataFrame({"case_id": ids})])
         notes.append(
-            f"The log plans {count(len(cases), 'case')}, and gives no id or result for "
+            f"The log plans {counted(len(cases), 'case')}, and gives no id or result for "
             f"{unnamed:,} of them. Their slots count as missing."
         )
     if cases.empty:
@@ -161,7 +161,7 @@ def _compare_sources(one: Source, other: Source, notes: list[str]) -> None:
             shown = first["input"][case], second["input"][case]
             if shown[0] == shown[1]:
                 shown = question, other.questions[case]
-            ends = where_they_part(*shown)
+            ends = without_shared_opening(*shown)
             raise EvaluationError(
                 f"{both} number their cases by position, and hold different questions under case "
                 f"{case}: {listing(ends)}. Run both versions on the same cases in the same order, "
@@ -181,13 +181,13 @@ def _compare_sources(one: Source, other: Source, notes: list[str]) -> None:
             )
         if len(differing):
             notes.append(
-                f"{both} give a different {name} for {count(len(differing), 'case')} "
+                f"{both} give a different {name} for {counted(len(differing), 'case')} "
                 f"({listing(differing, 3)}). The baseline's is used."
             )
     for source, own, theirs in ((one, first, second), (other, second, first)):
         if len(absent := theirs.index.difference(own.index)):
             notes.append(
-                f"{source.path} lacks {count(len(absent), 'case')} that the other has "
+                f"{source.path} lacks {counted(len(absent), 'case')} that the other has "
                 f"({listing(absent, 3)}). The plan covers both, so those slots count as missing."
             )
     if one.scorer and other.scorer and one.scorer != other.scorer:
@@ -230,7 +230,7 @@ def _choose_trials(
             return plans[0], True
         if len(plans[0]) != len(plans[1]):
             notes.append(
-                f"{sources[0].path} planned {count(len(plans[0]), 'trial')} of each case, and "
+                f"{sources[0].path} planned {counted(len(plans[0]), 'trial')} of each case, and "
                 f"{sources[1].path} planned {len(plans[1]):,}. The plan covers both, so the "
                 "trials that a version never ran count as missing."
             )
@@ -251,8 +251,8 @@ def _choose_trials(
     if high - low > 100 and rows < slots / 100:
         # Under the limit, but a plan this empty comes from ids that are not counting anything.
         raise EvaluationError(
-            f"{where} That is {slots:,} slots for {count(rows, 'row')}, so trial_id seems to be a "
-            "timestamp or a seed. Number the trials 1, 2, 3, or list their ids in plan.toml."
+            f"{where} That is {slots:,} slots for {counted(rows, 'row')}, so trial_id seems to "
+            "be a timestamp or a seed. Number the trials 1, 2, 3, or list their ids in plan.toml."
         )
     seen = {trial for source in sources for trial in source.runs["trial_id"].unique()}
     if len(seen) < high - low + 1:

@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
-from evalkit.sources import inspect_ai, lm_eval, promptfoo
-from evalkit.sources.folders import find_file, read_folder, read_lone_table
-from evalkit.sources.headers import COLUMNS, squash
+from evalkit.progress import meter, progress
+from evalkit.sources.logs import inspect_ai, lm_eval, promptfoo
 from evalkit.sources.opening import (
     KINDS,
     is_archive,
@@ -18,10 +17,11 @@ from evalkit.sources.opening import (
     open_archive,
     read_text,
 )
-from evalkit.sources.progress import meter, progress
 from evalkit.sources.source import Options, Source
-from evalkit.sources.tables import looks_like_json
-from evalkit.sources.wording import listing, quoted
+from evalkit.sources.tables.columns import looks_like_json
+from evalkit.sources.tables.folders import find_file, read_folder, read_lone_table
+from evalkit.sources.tables.headers import COLUMNS, squash
+from evalkit.words import listing, quoted
 
 
 def read_source(path: Path, options: Options) -> Source:

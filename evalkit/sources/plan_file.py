@@ -10,7 +10,7 @@ from typing import Any
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.opening import nested_too_deeply, read_text
-from evalkit.sources.wording import quoted
+from evalkit.words import quoted
 
 FORMAT = 1
 KEYS = ("format", "baseline", "candidate", "trials", "rule", "margin")

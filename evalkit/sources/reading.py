@@ -7,15 +7,15 @@ from numbers import Real
 from pathlib import Path
 from typing import Any
 
+from evalkit.audit.sheet_reading import add_audit
 from evalkit.course import DATA
 from evalkit.errors import EvaluationError
 from evalkit.results.evaluation import Evaluation
-from evalkit.sources.audit_sheet import add_audit
 from evalkit.sources.combining import combine
 from evalkit.sources.formats import read_source
-from evalkit.sources.headers import check_mapping
 from evalkit.sources.source import Options, Source
-from evalkit.sources.wording import listing, quoted
+from evalkit.sources.tables.headers import check_mapping
+from evalkit.words import listing, quoted
 
 
 def read_evaluation(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import UNNAMED, Source
-from evalkit.sources.wording import listing, quoted
+from evalkit.words import listing, quoted
 
 
 def name_versions(sources: list[Source]) -> None:

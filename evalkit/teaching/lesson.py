@@ -1,7 +1,6 @@
 """The object that a notebook talks to: predict, check and recap."""
 
 import difflib
-import importlib
 from pathlib import Path
 from typing import Any
 
@@ -9,12 +8,13 @@ import pandas as pd
 
 from evalkit.course import DATA, NOTEBOOKS
 from evalkit.errors import EvaluationError
-from evalkit.results.words import counted
 from evalkit.teaching.exercises import Exercise
+from evalkit.teaching.feedback import load_feedback
 from evalkit.teaching.first_tries import FirstTries
 from evalkit.teaching.message import Message, Part
 from evalkit.teaching.predictions import Number, Prediction, Sentence
 from evalkit.teaching.solved import section_of, solution_of
+from evalkit.words import counted
 
 
 class YourTurn(Exception):
@@ -34,7 +34,7 @@ class Lesson:
         known = sorted(path.stem for path in (NOTEBOOKS / "solutions").glob("*.ipynb"))
         if name not in known:
             raise EvaluationError(f"There is no lesson {name!r}. There are: {', '.join(known)}.")
-        feedback = importlib.import_module(f"evalkit.teaching.feedback.lesson_{name}")
+        feedback = load_feedback(name)
         self.name = name
         self._predictions: dict[str, Prediction] = feedback.PREDICTIONS
         self._exercises: dict[str, Exercise] = feedback.EXERCISES

@@ -16,8 +16,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalkit.traces.chunks import check_count, segment
-from evalkit.traces.readers import read
+from evalkit.readers.chunks import check_count, segment
+from evalkit.readers.readers import read
 from evalkit.traces.signals import signals
 
 NOT_STATED = "not stated"

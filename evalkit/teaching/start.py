@@ -73,9 +73,10 @@ def _course_files() -> dict[Path, Path]:
     for root, place in [(course.NOTEBOOKS, Path()), (course.DATA, Path("data"))]:
         for source in sorted(root.rglob("*")):
             name = place / source.relative_to(root)
-            # Working in the originals leaves checkpoints and first tries, which are not the course.
+            # Feedback stays out of the learner's sight. The rest is left by work in the originals.
             left_behind = any(
-                part.startswith(".") or part in ("answers", "__pycache__") for part in name.parts
+                part.startswith(".") or part in ("feedback", "answers", "__pycache__")
+                for part in name.parts
             )
             if source.is_file() and not left_behind:
                 files[name] = source

@@ -1,9 +1,10 @@
-import importlib
 from pathlib import Path
 
 import nbformat
 import pandas as pd
 import pytest
+
+from evalkit.teaching.feedback import load_feedback
 
 SOLUTIONS = Path(__file__).parents[2] / "notebooks" / "solutions"
 NAMES = sorted(path.stem for path in SOLUTIONS.glob("*.ipynb"))
@@ -29,7 +30,7 @@ def feedback(name, solved):
     """The notebook's predictions and exercises. The demo has neither."""
     if not any("ek.Lesson(" in cell.source for cell in solved.cells):
         return {}, {}
-    module = importlib.import_module(f"evalkit.teaching.feedback.lesson_{name}")
+    module = load_feedback(name)
     return module.PREDICTIONS, module.EXERCISES
 
 

@@ -11,8 +11,9 @@ import zipfile
 
 import pytest
 
+from evalkit import progress
 from evalkit.errors import EvaluationError
-from evalkit.sources import opening, progress
+from evalkit.sources import opening
 from evalkit.sources.reading import read_evaluation
 
 TABLE = "case_id,task_met\nc1,true\n"

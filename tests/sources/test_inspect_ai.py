@@ -8,7 +8,7 @@ import pytest
 
 from evalkit.course import DATA
 from evalkit.sources.reading import read_evaluation
-from evalkit.sources.tables import read_table
+from evalkit.sources.tables.columns import read_table
 
 
 @pytest.fixture

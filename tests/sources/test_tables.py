@@ -12,7 +12,7 @@ import pytest
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.reading import read_evaluation
-from evalkit.sources.tables import read_table
+from evalkit.sources.tables.columns import read_table
 
 HEADER = "case_id,version_id,trial_id,task_met,response"
 ROWS = ["007,A,1,true,café", "NA,A,1,false,£5", "007,B,1,true,yes", "NA,B,1,,no"]

@@ -3,6 +3,8 @@ import json
 import pandas as pd
 import pytest
 
+from evalkit.readers.chunks import segment
+from evalkit.readers.readers import read
 from evalkit.teaching.overconfident import (
     OverconfidentClient,
     draw_documents,
@@ -10,9 +12,7 @@ from evalkit.teaching.overconfident import (
     make_questions,
 )
 from evalkit.traces.calibration import calibrate_signal
-from evalkit.traces.chunks import segment
 from evalkit.traces.gate import gate_threshold
-from evalkit.traces.readers import read
 from evalkit.traces.signals import signals
 
 

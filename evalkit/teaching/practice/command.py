@@ -9,7 +9,7 @@ from evalkit.teaching.practice.brief import brief
 from evalkit.teaching.practice.files import as_evaluation, as_files
 from evalkit.teaching.practice.key import Key, compute_key, name_lesson, name_rows
 from evalkit.teaching.practice.planting import plant
-from evalkit.views.safe_text import visible
+from evalkit.words import visible
 
 
 def practice(seed: int, folder: Path, answers: bool) -> str:

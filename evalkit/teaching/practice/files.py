@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from evalkit.results.checks import KEY, check_cases, check_runs
+from evalkit.checks.tables import KEY, check_cases, check_runs
 from evalkit.results.evaluation import Evaluation
 from evalkit.teaching.practice.planting import Planted, Slot
 

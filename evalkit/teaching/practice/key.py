@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from evalkit.results.comparison import Results
+from evalkit.report.comparison import Results
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.release import Decision
 from evalkit.teaching.practice.traps import TRAPS, Finding, Trap

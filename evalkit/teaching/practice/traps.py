@@ -5,8 +5,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from evalkit.results.comparison import Results
-from evalkit.results.words import counted, percent, points, points_range
+from evalkit.report.comparison import Results
+from evalkit.words import counted, percent, points, points_range
 
 FLATTERING_POINTS = 5
 LENIENT_PERCENT = 25

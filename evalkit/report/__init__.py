@@ -1,0 +1,1 @@
+"""The whole comparison, as an object, as text and as a page."""

@@ -1,0 +1,1 @@
+"""Tables as people save them: delimited text, workbooks, JSON records and folders."""

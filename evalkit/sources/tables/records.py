@@ -1,0 +1,72 @@
+"""The cells of a JSON Lines table, or of a JSON list with one object per row."""
+
+import json
+from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalkit.errors import EvaluationError
+from evalkit.progress import progress
+from evalkit.sources.opening import KINDS, json_values
+from evalkit.sources.tables.headers import squash
+from evalkit.words import quoted
+
+
+def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], pd.DataFrame]:
+    """Return the keys, and a row per object, numbered by its line or its place in the list."""
+    # As floats, the versions 1.1 and 1.10 would become one.
+    values = json_values(text, str(path), parse_float=Decimal)
+    numbered = list(progress(values, path, text.count("\n")))
+    if len(numbered) == 1 and isinstance(numbered[0][1], list):
+        numbered = list(enumerate(numbered[0][1], 1))
+    if not numbered:
+        raise EvaluationError(f"{path} is an empty list. Save or export it again.")
+    for row, record in numbered:
+        if not isinstance(record, dict):
+            raise EvaluationError(
+                f"{path}, row {row}: {quoted(as_text(record))} is not an object with named "
+                f'columns, such as {{"case_id": "c01", "task_met": true}}. {KINDS}'
+            )
+    rows = [row for row, _ in numbered]
+    keys = list(dict.fromkeys(key for _, record in numbered for key in record))
+    if len(keys) > 1000:
+        raise EvaluationError(
+            f"{path} has {len(keys):,} different keys, so it is not a table. "
+            "Give every row the same keys, and put ids in the values."
+        )
+    columns = {}
+    for position, key in enumerate(keys):
+        cells = [record.get(key) for _, record in numbered]
+        if squash(key) in map(squash, ids):
+            check_distinct(cells, str(path), key)
+        columns[position] = [as_text(cell) for cell in cells]
+    return list(map(as_text, keys)), pd.DataFrame(columns, index=rows, dtype=object)
+
+
+def as_text(value: Any) -> str:
+    """Return any JSON value as text that can be written as UTF-8. Null is blank."""
+    if value is None:
+        return ""
+    if isinstance(value, dict | list):
+        value = json.dumps(value, ensure_ascii=False, default=float)
+    elif isinstance(value, bool):
+        return "TRUE" if value else "FALSE"
+    text = str(value)
+    # JSON can hold half of an emoji, where a response was cut at a length limit.
+    return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def check_distinct(ids: Iterable[Any], where: str, what: str) -> None:
+    """Refuse 1 beside "1": ids are text here, so two things would be counted as one."""
+    given = list(ids)
+    words = {value.strip() for value in given if isinstance(value, str)}
+    for value in given:
+        if isinstance(value, int | float | Decimal) and str(value) in words:
+            raise EvaluationError(
+                f'{where}: {what} is both the number {value} and the text "{value}". Ids are '
+                "read as text, so the two cannot be told apart. Write them the same way if they "
+                "are one, and rename one if they are two."
+            )

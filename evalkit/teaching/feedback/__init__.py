@@ -1,1 +1,0 @@
-"""One module per lesson: what to say about each prediction and exercise."""

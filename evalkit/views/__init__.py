@@ -1,1 +1,0 @@
-"""Results out: plots, terminal text and the HTML report."""
