@@ -23,7 +23,7 @@ def test_importing_the_package_loads_none_of_the_slow_libraries():
         ("results", ["checks"]),
         ("traces", ["checks"]),
         ("readers", ["traces"]),
-        ("sources", ["checks", "results", "audit", "course", "progress"]),
+        ("sources", ["checks", "results", "audit", "course"]),
         ("plots", ["checks", "results", "audit", "traces"]),
         ("report", ["checks", "results", "audit", "plots"]),
     ],
@@ -35,4 +35,4 @@ def test_data_flows_one_way(layer, may_use):
         for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("evalkit.")
     }
-    assert used <= {layer, "errors", "files", "words", *may_use}
+    assert used <= {layer, "errors", "files", "words", "progress", *may_use}

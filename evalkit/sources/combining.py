@@ -1,6 +1,7 @@
 """Join one or two sources and the options into an Evaluation with one plan."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
@@ -11,7 +12,7 @@ from evalkit.results.alignment import locate_runs
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan, check_size
 from evalkit.sources.logs.headlines import explain_headlines
-from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.source import UNNAMED, Log, Source
 from evalkit.sources.tables.headers import missing_column
 from evalkit.sources.versions import choose_versions, name_versions, rename
 from evalkit.words import counted, listing, quoted, without_shared_opening
@@ -22,9 +23,9 @@ def combine(sources: list[Source], options: dict[str, Any]) -> Evaluation:
     notes = [note for source in sources for note in source.notes]
     for source in sources:
         _check_settings(source, options)
-    if len(sources) == 1 and sources[0].versions == [UNNAMED]:
-        _name_lone_version(sources[0], options)
-    name_versions(sources)
+    if len(sources) == 1 and sources[0].versions == (UNNAMED,):
+        sources = [_name_lone_version(sources[0], options)]
+    sources = name_versions(sources)
     baseline, candidate = choose_versions(
         sources, options.get("baseline"), options.get("candidate")
     )
@@ -34,6 +35,8 @@ def combine(sources: list[Source], options: dict[str, Any]) -> Evaluation:
     sources = _keep_versions(sources, versions, notes)
 
     cases = _join_cases(sources, notes)
+    if len(sources) == 2:
+        sources = _start_trials_together(sources, options, notes)
     trials, declared = _choose_trials(sources, options.get("trials"), len(cases), versions, notes)
     if isinstance(trials, range) and trials.start == 1:
         trials = len(trials)  # a count need not be expanded
@@ -63,7 +66,7 @@ def _check_settings(source: Source, options: dict[str, Any]) -> None:
         raise EvaluationError(f"{source.settings_name or source.name}: {error}") from None
 
 
-def _rule_settings(settings: dict[str, Any], options: dict[str, Any]) -> dict[str, Any]:
+def _rule_settings(settings: Mapping[str, Any], options: dict[str, Any]) -> dict[str, Any]:
     chosen = {key: settings[key] for key in ("rule", "margin") if key in settings}
     if options.get("rule") == "demonstration":
         chosen.pop("margin", None)  # it belonged to the rule that the option replaces
@@ -83,14 +86,13 @@ def _choose_rule(sources: list[Source], options: dict[str, Any]) -> dict[str, An
     return chosen
 
 
-def _name_lone_version(source: Source, options: dict[str, Any]) -> None:
+def _name_lone_version(source: Source, options: dict[str, Any]) -> Source:
     """A file with no version column is one version. It takes the name given, if there is one."""
-    given = source.settings | options
+    given = {**source.settings, **options}
     names = [given[role] for role in ("baseline", "candidate") if role in given]
-    if len(names) == 2 and source.tool is None:
+    if len(names) == 2 and source.log is None:
         raise missing_column(source.name, "version_id", source.runs.columns.drop("version_id"))
-    if names:
-        rename(source, {UNNAMED: names[0]})
+    return rename(source, {UNNAMED: names[0]}) if names else source
 
 
 def _reversed_roles(sources: list[Source], baseline: str, candidate: str | None) -> list[str]:
@@ -108,19 +110,21 @@ def _keep_versions(sources: list[Source], versions: list[str], notes: list[str])
     """Drop the rows of other versions, and say so. The baseline's source comes first."""
     found = [version for source in sources for version in source.versions]
     if rest := [version for version in found if version not in versions]:
-        rows = 0
-        for source in sources:
-            kept = source.runs["version_id"].isin(versions)
-            rows += int((~kept).sum())
-            source.runs = source.runs[kept]
-            if not source.declares_cases:
-                source.cases = source.cases[source.cases["case_id"].isin(source.runs["case_id"])]
+        rows = sum(int(source.runs["version_id"].isin(rest).sum()) for source in sources)
+        sources = [_only(source, versions) for source in sources]
         notes.append(
             f"Only {listing(versions)} are compared. Left out: {listing(rest)} "
             f"({counted(rows, 'row')})."
         )
     used = [source for source in sources if set(source.versions) & set(versions)] or sources
     return sorted(used, key=lambda source: versions[0] not in source.versions)
+
+
+def _only(source: Source, versions: list[str]) -> Source:
+    runs, cases = source.runs[source.runs["version_id"].isin(versions)], source.cases
+    if not source.declares_cases:
+        cases = cases[cases["case_id"].isin(runs["case_id"])]
+    return replace(source, runs=runs, cases=cases)
 
 
 def _join_cases(sources: list[Source], notes: list[str]) -> pd.DataFrame:
@@ -134,7 +138,7 @@ def _join_cases(sources: list[Source], notes: list[str]) -> pd.DataFrame:
         for name, cells in second.reindex(ids).items():
             cases[name] = cases[name].fillna(cells) if name in cases else cells
         cases = cases.reset_index()
-    if (unnamed := max(source.planned_cases for source in sources) - len(cases)) > 0:
+    if (unnamed := max(s.log.planned_cases if s.log else 0 for s in sources) - len(cases)) > 0:
         ids = [f"(not saved {number})" for number in range(1, unnamed + 1)]
         cases = pd.concat([cases, pd.DataFrame({"case_id": ids})])
         notes.append(
@@ -156,11 +160,12 @@ def _compare_sources(one: Source, other: Source, notes: list[str]) -> None:
     """Refuse two sources that cannot be paired, and note where they differ."""
     both = f"{one.path} and {other.path}"
     first, second = (source.cases.set_index("case_id") for source in (one, other))
-    for case, question in one.questions.items():
-        if other.questions.get(case, question) != question:
+    log, other_log = (source.log or Log("") for source in (one, other))
+    for case, question in log.questions.items():
+        if other_log.questions.get(case, question) != question:
             shown = first["input"][case], second["input"][case]
             if shown[0] == shown[1]:
-                shown = question, other.questions[case]
+                shown = question, other_log.questions[case]
             ends = without_shared_opening(*shown)
             raise EvaluationError(
                 f"{both} number their cases by position, and hold different questions under case "
@@ -190,9 +195,9 @@ def _compare_sources(one: Source, other: Source, notes: list[str]) -> None:
                 f"{source.path} lacks {counted(len(absent), 'case')} that the other has "
                 f"({listing(absent, 3)}). The plan covers both, so those slots count as missing."
             )
-    if one.scorer and other.scorer and one.scorer != other.scorer:
+    if log.scorer and other_log.scorer and log.scorer != other_log.scorer:
         notes.append(
-            f"{both} were graded differently, by {listing([one.scorer, other.scorer])}. "
+            f"{both} were graded differently, by {listing([log.scorer, other_log.scorer])}. "
             "Some of the change may come from the grader."
         )
 
@@ -204,8 +209,6 @@ def _choose_trials(
     given = [option if option is not None else s.settings.get("trials") for s in sources]
     if option is not None:
         Plan(UNNAMED, trials=option)
-    if len(sources) == 2:
-        _count_alike(sources, given, notes)
 
     plans: list[Sequence[int]] = []
     for source, trials in zip(sources, given, strict=True):
@@ -277,14 +280,19 @@ def _span(source: Source) -> tuple[int, int]:
     return (int(trials.min()), int(trials.max())) if len(trials) else (1, 0)
 
 
-def _count_alike(sources: list[Source], given: list[Any], notes: list[str]) -> None:
+def _start_trials_together(
+    sources: list[Source], options: dict[str, Any], notes: list[str]
+) -> list[Source]:
     """Where one file counts from 0 and the other from 1, each would seem to lack a trial."""
-    if any(trials is not None and not isinstance(trials, Integral) for trials in given):
-        return
+    given = [options.get("trials", source.settings.get("trials", 1)) for source in sources]
+    if not all(isinstance(trials, Integral) for trials in given):
+        return sources
     early, late = sorted(sources, key=_span)
     if _span(early)[0] == 0 and _span(late) == (1, _span(early)[1] + 1):
-        early.runs = early.runs.assign(trial_id=early.runs["trial_id"] + 1)
+        runs = early.runs.assign(trial_id=early.runs["trial_id"] + 1)
+        sources = [replace(early, runs=runs) if source is early else source for source in sources]
         notes.append(
             f"{early.name} counts trials from 0 and {late.name} from 1, "
             "so 1 was added to the trial ids of the first."
         )
+    return sources

@@ -7,17 +7,10 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
-from evalkit.progress import meter, progress
+from evalkit.files import is_archive, json_values, nested_too_deeply, open_archive, read_text
+from evalkit.progress import progress
 from evalkit.sources.logs import inspect_ai, lm_eval, promptfoo
-from evalkit.sources.opening import (
-    KINDS,
-    is_archive,
-    json_values,
-    nested_too_deeply,
-    open_archive,
-    read_text,
-)
-from evalkit.sources.source import Options, Source
+from evalkit.sources.source import KINDS, Options, Source
 from evalkit.sources.tables.columns import looks_like_json
 from evalkit.sources.tables.folders import find_file, read_folder, read_lone_table
 from evalkit.sources.tables.headers import COLUMNS, squash
@@ -69,10 +62,13 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
     """Return None for JSON that is a table."""
     if text[:1000].lstrip().startswith("["):
         return None
-    with meter(path, None, " objects") as advance, _laid_out_as("Inspect", path):
+    with (
+        progress(None, f"Reading {path.name}", unit="objects") as bar,
+        _laid_out_as("Inspect", path),
+    ):
 
         def slim(value: dict[str, Any]) -> dict[str, Any]:
-            advance(1)
+            bar.update()
             return inspect_ai.drop_transcript(value) if inspect_ai.is_sample(value) else value
 
         values = list(itertools.islice(json_values(text, str(path), object_hook=slim), 2))
@@ -81,7 +77,7 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
         with _laid_out_as(lm_eval.TOOL, path):
             return lm_eval.read_lm_eval([path], path, options, text)
     if promptfoo.is_promptfoo_row(first):
-        lines = progress(json_values(text, str(path)), path, text.count("\n"))
+        lines = progress(json_values(text, str(path)), f"Reading {path.name}", text.count("\n"))
         first, values = {"results": {"results": [row for _, row in lines]}}, values[:1]
 
     is_log = inspect_ai.is_inspect_log, promptfoo.is_promptfoo_log, lm_eval.is_results_file

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
-from evalkit.sources.opening import nested_too_deeply, read_text
+from evalkit.files import nested_too_deeply, read_text
 from evalkit.words import quoted
 
 FORMAT = 1

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from numbers import Real
 from pathlib import Path
 from typing import Any
@@ -70,10 +71,9 @@ def _read_sources(
 ) -> list[Source]:
     if pass_at is not None and not (isinstance(pass_at, Real) and math.isfinite(pass_at)):
         raise EvaluationError(f"--pass-at is {pass_at!r}. Give a number, such as 0.5.")
-    options = Options(_name("metric", metric), pass_at, check_mapping(column))
+    options = Options(_name("metric", metric), pass_at, column=check_mapping(column))
     sources = [read_source(path, options) for path in _check_paths(paths)]
-    _check_options_were_used(sources, options)
-    return sources
+    return _check_options_were_used(sources, options)
 
 
 def _name(option: str, value: object) -> str | None:
@@ -106,11 +106,11 @@ def _check_paths(given: Sequence[object]) -> list[Path]:
     return paths or [DATA / "system-evaluation"]
 
 
-def _check_options_were_used(sources: list[Source], options: Options) -> None:
+def _check_options_were_used(sources: list[Source], options: Options) -> list[Source]:
     """An option that changed nothing would let someone believe that it had."""
     where = " or ".join(str(source.path) for source in sources)
     for flag, value in (("--metric", options.metric), ("--pass-at", options.pass_at)):
-        if value is not None and not any(source.tool for source in sources):
+        if value is not None and not any(source.log for source in sources):
             raise EvaluationError(
                 f"{flag} is for a tool's log, and {where} holds a table of labels. Leave it out. "
                 "To use another column as the label, give --column task_met=NAME."
@@ -118,7 +118,7 @@ def _check_options_were_used(sources: list[Source], options: Options) -> None:
     for ours, theirs in options.column.items():
         lacking = [source for source in sources if ours not in source.mapped]
         if len(lacking) == len(sources):
-            if all(source.tool for source in sources) and ours not in ("slice", "group"):
+            if all(source.log for source in sources) and ours not in ("slice", "group"):
                 raise EvaluationError(
                     f"--column {ours}={theirs}: {where} is a tool's log, where only slice and "
                     "group can be mapped, to a field of the cases' metadata."
@@ -128,8 +128,10 @@ def _check_options_were_used(sources: list[Source], options: Options) -> None:
                 f"--column {ours}={theirs}: there is no {quoted(theirs)} in {where}. "
                 f"The names there are {listing(found, 30)}. Use one of those."
             )
-        for source in lacking:
-            source.notes.append(
-                f"{source.path} has no {quoted(theirs)}, so --column {ours}={theirs} "
-                "applies to the other file only."
-            )
+        note = (
+            f"has no {quoted(theirs)}, so --column {ours}={theirs} applies to the other file only."
+        )
+        sources = [
+            replace(s, notes=(*s.notes, f"{s.path} {note}")) if s in lacking else s for s in sources
+        ]
+    return sources

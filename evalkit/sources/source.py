@@ -1,5 +1,6 @@
-"""What one path says, before it is joined to a second path and to the options."""
+"""What a reader is asked, and the one frozen value that it returns."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -7,6 +8,10 @@ from typing import Any
 import pandas as pd
 
 UNNAMED = "\0"  # the version id in a file that names none; no text file can hold it
+KINDS = (
+    "evalkit reads CSV, .xlsx and JSON Lines tables, and the logs of Inspect, promptfoo and "
+    "lm-evaluation-harness."
+)
 
 
 @dataclass(frozen=True)
@@ -15,7 +20,10 @@ class Options:
 
     metric: str | None = None
     pass_at: float | None = None
-    column: dict[str, str] = field(default_factory=dict)
+    pass_labels: tuple[str, ...] = ()
+    column: Mapping[str, str] = field(default_factory=dict)  # our name for a column, to theirs
+    measures: tuple[str, ...] = ()  # asked for by --measure, or by a requirement of the plan
+    versions: tuple[str, ...] = ()  # named as the baseline or the candidate
 
 
 @dataclass(frozen=True)
@@ -29,7 +37,19 @@ class Headline:
     drops_errors: bool = False
 
 
-@dataclass
+@dataclass(frozen=True)
+class Log:
+    """What only a tool's log can say."""
+
+    tool: str
+    scorer: str | None = None
+    planned_cases: int = 0  # where the log counts its cases without naming them all
+    models: Mapping[str, str] = field(default_factory=dict)  # by version id
+    headlines: Mapping[str, Headline] = field(default_factory=dict)  # by version id
+    questions: Mapping[str, str] = field(default_factory=dict)  # of cases known by position alone
+
+
+@dataclass(frozen=True, eq=False)
 class Source:
     """One folder, table or log. `runs` is checked, and indexed by the rows that a person sees."""
 
@@ -37,16 +57,13 @@ class Source:
     name: str  # the file that holds the runs, for messages
     runs: pd.DataFrame
     cases: pd.DataFrame
-    versions: list[str]
+    versions: tuple[str, ...]
     declares_cases: bool = False
-    settings: dict[str, Any] = field(default_factory=dict)  # as in plan.toml
+    settings: Mapping[str, Any] = field(default_factory=dict)  # as in plan.toml
     settings_name: str = ""
-    notes: list[str] = field(default_factory=list)
-    headers: list[str] = field(default_factory=list)  # its own columns, or metadata fields
-    mapped: set[str] = field(default_factory=set)  # the --column names that were found here
-    # The rest is for logs only.
-    tool: str | None = None
-    scorer: str | None = None
-    planned_cases: int = 0  # where the log counts its cases without naming them all
-    headlines: dict[str, Headline] = field(default_factory=dict)
-    questions: dict[str, str] = field(default_factory=dict)  # of cases known by position alone
+    files: tuple[str, ...] = ()  # every file that was read, where that is more than `name`
+    notes: tuple[str, ...] = ()
+    warnings: tuple[str, ...] = ()  # shown beside the decision
+    headers: tuple[str, ...] = ()  # its own columns, or metadata fields
+    mapped: frozenset[str] = frozenset()  # the --column names that were found here
+    log: Log | None = None

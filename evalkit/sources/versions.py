@@ -1,6 +1,7 @@
 """Decide what the versions are called, and which two are compared."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import EvaluationError
@@ -8,30 +9,39 @@ from evalkit.sources.source import UNNAMED, Source
 from evalkit.words import listing, quoted
 
 
-def name_versions(sources: list[Source]) -> None:
+def name_versions(sources: list[Source]) -> list[Source]:
     """Give ids from their paths to versions that have none, or the same one in two files."""
     labels = _path_labels([source.path for source in sources])
-    for source in sources:
-        if not source.versions and len(sources) == 2:
-            source.versions = [UNNAMED]  # a header with no rows is still one side of the pair
-    shared = len(sources) == 2 and bool(set(sources[0].versions) & set(sources[1].versions))
-    # One file's path may be the very name that the other file uses.
-    shared |= len(sources) == 2 and any(
-        source.versions == [UNNAMED] and label in other.versions
-        for source, other, label in zip(sources, sources[::-1], labels, strict=True)
-    )
+    shared = False
+    if len(sources) == 2:
+        # A header with no rows is still one side of the pair.
+        sources = [replace(source, versions=source.versions or (UNNAMED,)) for source in sources]
+        # One file's path may be the very name that the other file uses.
+        shared = bool(set(sources[0].versions) & set(sources[1].versions)) or any(
+            source.versions == (UNNAMED,) and label in other.versions
+            for source, other, label in zip(sources, sources[::-1], labels, strict=True)
+        )
+    named = []
     for source, label in zip(sources, labels, strict=True):
-        if len(source.versions) == 1 and (shared or source.versions == [UNNAMED]):
-            rename(source, {source.versions[0]: label})
+        if len(source.versions) == 1 and (shared or source.versions == (UNNAMED,)):
+            source = rename(source, {source.versions[0]: label})
         elif shared:
-            rename(source, {version: f"{label}/{version}" for version in source.versions})
+            source = rename(source, {version: f"{label}/{version}" for version in source.versions})
+        named.append(source)
+    return named
 
 
-def rename(source: Source, names: dict[str, str]) -> None:
-    """Give the source's versions new ids."""
-    source.runs = source.runs.assign(version_id=source.runs["version_id"].map(names).astype("str"))
-    source.versions = [names[version] for version in source.versions]
-    source.headlines = {names[version]: score for version, score in source.headlines.items()}
+def rename(source: Source, names: dict[str, str]) -> Source:
+    """Return the source with new ids for its versions."""
+    runs = source.runs.assign(version_id=source.runs["version_id"].map(names).astype("str"))
+    log = source.log and replace(
+        source.log,
+        models={names[version]: model for version, model in source.log.models.items()},
+        headlines={names[version]: score for version, score in source.log.headlines.items()},
+    )
+    return replace(
+        source, runs=runs, versions=tuple(map(names.__getitem__, source.versions)), log=log
+    )
 
 
 def _path_labels(paths: list[Path]) -> list[str]:

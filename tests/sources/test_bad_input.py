@@ -11,9 +11,8 @@ import zipfile
 
 import pytest
 
-from evalkit import progress
+from evalkit import files, progress
 from evalkit.errors import EvaluationError
-from evalkit.sources import opening
 from evalkit.sources.reading import read_evaluation
 
 TABLE = "case_id,task_met\nc1,true\n"
@@ -104,7 +103,7 @@ def test_an_edited_log_is_read_or_refused_but_never_crashes(name, logs, write):
     text = next(logs.glob(name)).read_text(encoding="utf-8")
     rng, refused = random.Random(1), 0
     for _ in range(50):
-        values = [value for _, value in opening.json_values(text, name)]
+        values = [value for _, value in files.json_values(text, name)]
         for parent, key in rng.sample(list(places(values)), 4):
             parent[key] = rng.choice([None, -1, 1e30, "", "x", [], [None], {}, {"a": 1}, True])
         try:
@@ -138,8 +137,8 @@ def test_timestamps_that_stay_under_the_limit_are_refused_too(write, refusal):
 
 
 def test_a_file_over_the_limit_is_refused_unread(write, refusal, monkeypatch):
-    assert opening.MAX_BYTES == 2 * 10**9
-    monkeypatch.setattr(opening, "MAX_BYTES", 1_000_000)  # a true 2 GB is slow on some disks
+    assert files.MAX_BYTES == 2 * 10**9
+    monkeypatch.setattr(files, "MAX_BYTES", 1_000_000)  # a true 2 GB is slow on some disks
     path = write("large.csv", TABLE * 100_000)
     message, peak = peak_memory(lambda: refusal(path))
     assert "large.csv is" in message and "over the limit of 2 GB" in message

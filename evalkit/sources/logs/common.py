@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -10,8 +10,8 @@ import pandas as pd
 
 from evalkit.checks.tables import check_runs
 from evalkit.errors import EvaluationError
-from evalkit.sources.source import Options, Source
-from evalkit.sources.tables.records import as_text
+from evalkit.sources.source import Headline, Log, Options, Source
+from evalkit.sources.tables.records import cell_text
 from evalkit.words import counted, listing, quoted
 
 _SLICE_FIELDS = ("slice", "category", "subject", "topic")
@@ -99,8 +99,8 @@ def grade(
         graded_above |= met and not math.isclose(score, 1)
         if math.isnan(score) and result.error is None:
             unscored += 1
-            if as_text(result.score).lower() not in ("", "nan"):
-                odd.append(as_text(result.score))
+            if cell_text(result.score).lower() not in ("", "nan"):
+                odd.append(cell_text(result.score))
 
     notes, reasons = [], []
     if partial:
@@ -130,12 +130,12 @@ def build_source(
     options: Options,
     **details: Any,
 ) -> Source:
-    """Return the log as the tables that a folder would hold. `details` are Source's fields."""
+    """Return the log as the tables that a folder would hold. `details` fill Source and Log."""
     runs = pd.DataFrame(
         {
             "case_id": pd.array([result.case for result in results], dtype="str"),
             "version_id": pd.array([result.version for result in results], dtype="str"),
-            "trial_id": pd.array([as_text(result.trial) for result in results], dtype="str"),
+            "trial_id": pd.array([cell_text(result.trial) for result in results], dtype="str"),
             "status": ["completed" if result.error is None else "error" for result in results],
             "task_met": pd.array(labels, dtype="boolean"),
             "response": pd.array([result.response or None for result in results], dtype="str"),
@@ -151,25 +151,39 @@ def build_source(
     mapped = set()
     for ours, usual in (("slice", _SLICE_FIELDS), ("group", ())):
         for theirs in [options.column[ours]] if ours in options.column else usual:
-            cells = [as_text(case.fields.get(theirs)).strip() or None for case in cases.values()]
+            cells = [cell_text(case.fields.get(theirs)).strip() or None for case in cases.values()]
             if any(cells):
                 columns[ours] = cells
                 mapped |= {ours} & set(options.column)
                 break
     table = pd.DataFrame(columns, dtype="str")
-    source = Source(path, str(path), check_runs(runs, str(path)), table, tool=tool, **details)
-    source.mapped = mapped
-    source.headers = list(dict.fromkeys(name for case in cases.values() for name in case.fields))
-    return source
+    of_log = {name: details.pop(name) for name in Log.__match_args__ if name in details}
+    return Source(
+        path,
+        str(path),
+        check_runs(runs, str(path)),
+        table,
+        versions=tuple(details.pop("versions")),
+        notes=tuple(details.pop("notes")),
+        headers=tuple(dict.fromkeys(name for case in cases.values() for name in case.fields)),
+        mapped=frozenset(mapped),
+        log=Log(tool, **of_log),
+        **details,
+    )
+
+
+def with_headlines(source: Source, headlines: Mapping[str, Headline]) -> Source:
+    """Return the log with the tool's own score for each version."""
+    return replace(source, log=source.log and replace(source.log, headlines=headlines))
 
 
 def message_text(content: Any) -> str:
     """Return the text of a chat message's content: a string, or a list of typed parts."""
     if not isinstance(content, list):
-        return as_text(content)
+        return cell_text(content)
     parts = [part if isinstance(part, dict) else {"text": part} for part in content]
     return "\n".join(
-        as_text(part["text"]) if "text" in part else f"[{as_text(part.get('type'))}]"
+        cell_text(part["text"]) if "text" in part else f"[{cell_text(part.get('type'))}]"
         for part in parts
         if part.get("type") != "reasoning"
     )

@@ -10,7 +10,7 @@ def explain_headlines(sources: list[Source], planned: int) -> list[str]:
     """Return a note for each version whose two scores differ. `planned` is slots per version."""
     notes = []
     for source in sources:
-        for version, headline in source.headlines.items():
+        for version, headline in source.log.headlines.items() if source.log else ():
             runs = source.runs[source.runs["version_id"] == version]
             completed = runs["status"] == "completed"
             successes = int(runs["task_met"][completed].sum())

@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
+from evalkit.files import json_values
 from evalkit.progress import progress
 from evalkit.results.plan import check_size
 from evalkit.sources.logs.common import (
@@ -18,10 +19,10 @@ from evalkit.sources.logs.common import (
     choose_metric,
     grade,
     message_text,
+    with_headlines,
 )
-from evalkit.sources.opening import json_values
 from evalkit.sources.source import UNNAMED, Headline, Options, Source
-from evalkit.sources.tables.records import as_text, check_distinct
+from evalkit.sources.tables.records import cell_text, check_distinct
 from evalkit.words import counted, quoted
 
 LOG_VERSION = 2
@@ -53,7 +54,7 @@ def drop_transcript(sample: dict[str, Any]) -> dict[str, Any]:
     for key in ("events", "events_data", "messages", "store", "timelines", "error_retries"):
         sample.pop(key, None)
     if attachments := sample.get("attachments"):
-        shown = as_text([sample.get("input"), sample.get("output")])
+        shown = cell_text([sample.get("input"), sample.get("output")])
         sample["attachments"] = {key: text for key, text in attachments.items() if key in shown}
     return sample
 
@@ -72,7 +73,7 @@ def unpack_eval(archive: zipfile.ZipFile, path: Path) -> dict[str, Any]:
     names = dict.fromkeys(archive.namelist())
     log = load(next(name for name in _HEADERS if name in names))
     entries = [name for name in names if _SAMPLE.fullmatch(name)]
-    samples = [drop_transcript(load(name)) for name in progress(entries, path, len(entries))]
+    samples = [drop_transcript(load(name)) for name in progress(entries, f"Reading {path.name}")]
     return {"status": "started"} | log | {"samples": samples}
 
 
@@ -95,16 +96,16 @@ def read_inspect(log: dict[str, Any], path: Path, options: Options) -> Source:
     metric = choose_metric(names, options.metric, str(path), "scorers")
     scorer, key = choices[metric] if metric else ("", None)
 
-    version = as_text(spec.get("model")).strip() or UNNAMED
+    version = cell_text(spec.get("model")).strip() or UNNAMED
     ids, planned = _planned_ids(log, samples, path)
     cases = {case: Case() for case in ids}
     results = []
     for row, sample in enumerate(samples, 1):
-        case = as_text(sample["id"]).strip()
+        case = cell_text(sample["id"]).strip()
         if not cases[case].input:
             cases[case] = Case(_input(sample), _target(sample), sample.get("metadata") or {})
         error = sample.get("error")
-        message = as_text(error.get("message") if isinstance(error, dict) else error)
+        message = cell_text(error.get("message") if isinstance(error, dict) else error)
         score, response = _score(sample, scorer, key), _response(sample)
         trial = sample.get("epoch", 1)
         results.append(
@@ -121,6 +122,11 @@ def read_inspect(log: dict[str, Any], path: Path, options: Options) -> Source:
     epochs = config.get("epochs")
     if epochs is None and planned and totals.get("total_samples", 0) % planned == 0:
         epochs = totals.get("total_samples", 0) // planned or None  # vitals states no epochs
+    # A sample with no id of its own is given its position, from 1. People also count from 0.
+    size = (spec.get("dataset") or {}).get("samples") or len(cases)
+    questions = {}
+    if all(type(sample["id"]) is int and 0 <= sample["id"] <= size for sample in samples):
+        questions = {str(sample["id"]): _question(sample) for sample in samples}
     source = build_source(
         path,
         "Inspect",
@@ -133,14 +139,11 @@ def read_inspect(log: dict[str, Any], path: Path, options: Options) -> Source:
         scorer=metric,
         declares_cases=planned > 0,
         planned_cases=planned,
+        questions=questions,
         settings={} if epochs is None else {"trials": epochs},
     )
     if headline := _headline(totals, scorer, key, reasons, source, options):
-        source.headlines[version] = headline
-    # A sample with no id of its own is given its position, from 1. People also count from 0.
-    size = (spec.get("dataset") or {}).get("samples") or len(cases)
-    if all(type(sample["id"]) is int and 0 <= sample["id"] <= size for sample in samples):
-        source.questions = {str(sample["id"]): _question(sample) for sample in samples}
+        return with_headlines(source, {version: headline})
     return source
 
 
@@ -149,8 +152,8 @@ def _planned_ids(log: dict[str, Any], samples: list[Any], path: Path) -> tuple[l
     dataset = log["eval"].get("dataset") or {}
     listed, seen = dataset.get("sample_ids") or [], [sample["id"] for sample in samples]
     check_distinct(seen, str(path), "a sample id")
-    found = dict.fromkeys(as_text(case).strip() for case in seen)
-    planned = dict.fromkeys(as_text(case).strip() for case in listed)
+    found = dict.fromkeys(cell_text(case).strip() for case in seen)
+    planned = dict.fromkeys(cell_text(case).strip() for case in listed)
     outside = [case for case in found if case not in planned]
     if listed and not outside:
         check_distinct(listed, str(path), "a sample id")
@@ -197,7 +200,7 @@ def _score(sample: dict[str, Any], scorer: str, key: str | None) -> Any:
     if (
         sample.get("invalidation")
         or score.get("reason") in ("grader_failed", "scoring_failed")
-        or as_text(score.get("explanation")).startswith(_NO_GRADE)
+        or cell_text(score.get("explanation")).startswith(_NO_GRADE)
     ) and not (score.get("history") and not sample.get("invalidation")):  # unless edited since
         return None
     value = score.get("value")
@@ -211,7 +214,7 @@ def _input(sample: dict[str, Any]) -> str:
         given = turns[0][1] if len(turns) == 1 else "\n".join(f"{r}: {t}" for r, t in turns)
     # The target of a multiple-choice sample is a letter, which means nothing without these.
     choices = zip("ABCDEFGHIJKLMNOPQRSTUVWXYZ", sample.get("choices") or [], strict=False)
-    lines = [as_text(given), *(f"{letter}) {as_text(choice)}" for letter, choice in choices)]
+    lines = [cell_text(given), *(f"{letter}) {cell_text(choice)}" for letter, choice in choices)]
     return _attach("\n".join(lines), sample)
 
 
@@ -220,13 +223,13 @@ def _question(sample: dict[str, Any]) -> str:
     given = sample.get("input")
     if isinstance(given, list):
         given = [turn for turn in given if turn.get("role") != "system"]
-    choices = sorted(map(as_text, sample.get("choices") or []))
+    choices = sorted(map(cell_text, sample.get("choices") or []))
     return _input(sample | {"input": given, "choices": choices})
 
 
 def _target(sample: dict[str, Any]) -> str:
     target = sample.get("target")
-    return "\n".join(map(as_text, target)) if isinstance(target, list) else as_text(target)
+    return "\n".join(map(cell_text, target)) if isinstance(target, list) else cell_text(target)
 
 
 def _response(sample: dict[str, Any]) -> str:
@@ -238,7 +241,7 @@ def _response(sample: dict[str, Any]) -> str:
 def _attach(text: str, sample: dict[str, Any]) -> str:
     """Inspect may store a long text once, and point to it."""
     stored = sample.get("attachments") or {}
-    return re.sub(r"attachment://(\w+)", lambda link: as_text(stored.get(link[1], link[0])), text)
+    return re.sub(r"attachment://(\w+)", lambda link: cell_text(stored.get(link[1], link[0])), text)
 
 
 def _headline(

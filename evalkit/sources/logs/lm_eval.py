@@ -13,12 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
+from evalkit.files import json_values, read_text
 from evalkit.progress import progress
 from evalkit.results.plan import MAX_SLOTS
-from evalkit.sources.logs.common import Case, Result, build_source, choose_metric, grade
-from evalkit.sources.opening import json_values, read_text
+from evalkit.sources.logs.common import (
+    Case,
+    Result,
+    build_source,
+    choose_metric,
+    grade,
+    with_headlines,
+)
 from evalkit.sources.source import UNNAMED, Headline, Options, Source
-from evalkit.sources.tables.records import as_text, check_distinct
+from evalkit.sources.tables.records import cell_text, check_distinct
 from evalkit.words import counted, listing, quoted
 
 TOOL = "lm-evaluation-harness"
@@ -65,7 +72,7 @@ def read_lm_eval(
 ) -> Source:
     """Read one run's sample files, one per task. With several, each task is a slice."""
     summary = _summary(files[0])
-    version = as_text(summary.get("model_name")).strip() or UNNAMED
+    version = cell_text(summary.get("model_name")).strip() or UNNAMED
     cases: dict[str, Case] = {}
     results, questions, metrics, notes = [], {}, set(), []
     tasks = {re.sub(rf"^samples_|{_STAMP}$", "", file.stem): file for file in files}
@@ -87,7 +94,7 @@ def read_lm_eval(
         if size and all(row["doc_id"] in range(size) for _, row in rows):
             cases |= {f"{prefix}{number}": Case(fields=fields) for number in range(size)}
         for line, row in rows:
-            case = prefix + as_text(row["doc_id"]).strip().removesuffix(".0")
+            case = prefix + cell_text(row["doc_id"]).strip().removesuffix(".0")
             doc = row.get("doc")
             prompt, target, response = _texts(row, metric)
             cases[case] = Case(prompt, target, (doc if isinstance(doc, dict) else {}) | fields)
@@ -102,6 +109,7 @@ def read_lm_eval(
         )
     if ungraded := labels.count(None):
         reasons.append(f"{counted(ungraded, 'result')} had no usable score")
+    scorer = " and ".join(sorted(metrics))
     source = build_source(
         path,
         TOOL,
@@ -111,15 +119,17 @@ def read_lm_eval(
         options,
         versions=[version],
         notes=notes + graded,
-        scorer=" and ".join(sorted(metrics)),
+        scorer=scorer,
         declares_cases=None not in planned,
         planned_cases=total,
         settings={"trials": 1},
         questions=questions,
     )
-    value = ((summary.get("results") or {}).get(task) or {}).get(source.scorer)
+    value = ((summary.get("results") or {}).get(task) or {}).get(scorer)
     if len(planned) == 1 and isinstance(value, int | float):
-        source.headlines[version] = Headline(TOOL, quoted(metric), value, tuple(reasons))
+        return with_headlines(
+            source, {version: Headline(TOOL, quoted(metric), value, tuple(reasons))}
+        )
     return source
 
 
@@ -138,7 +148,7 @@ def _chosen_rows(
 ) -> tuple[Rows, str, str]:
     """Return the rows of one filter, with the metric's name and the filter's."""
     text = text or read_text(file)
-    rows = list(progress(json_values(text, str(file)), file, text.count("\n")))
+    rows = list(progress(json_values(text, str(file)), f"Reading {file.name}", text.count("\n")))
     for line, row in rows:
         if not isinstance(row, dict) or not is_sample_row(row):
             raise EvaluationError(
@@ -184,8 +194,8 @@ def _texts(row: dict[str, Any], metric: str) -> tuple[str, str, str]:
     if isinstance(requests, dict):
         named = [requests[f"gen_args_{number}"] for number in range(len(requests))]
         requests = [[request.get("arg_0"), request.get("arg_1")] for request in named]
-    prompt = as_text(requests[0][0] if requests else row.get("doc"))
-    target, response = as_text(row.get("target")), row.get("resps")
+    prompt = cell_text(requests[0][0] if requests else row.get("doc"))
+    target, response = cell_text(row.get("target")), row.get("resps")
     try:
         # In multiple choice nothing is written: the answer is the choice with the most likelihood.
         choices = [request[1].strip() for request in requests]
@@ -194,10 +204,10 @@ def _texts(row: dict[str, Any], metric: str) -> tuple[str, str, str]:
             chances = [c / max(len(text), 1) for c, text in zip(chances, choices, strict=True)]
         if len(choices) > 1:
             known = target.isdecimal() and int(target) < len(choices)
-            target = as_text(choices[int(target)]) if known else target
-            return prompt, target, as_text(choices[chances.index(max(chances))])
+            target = cell_text(choices[int(target)]) if known else target
+            return prompt, target, cell_text(choices[chances.index(max(chances))])
     except (AttributeError, IndexError, TypeError, ValueError):
         pass  # a request to generate text
     while isinstance(response, list) and len(response) == 1:
         response = response[0]
-    return prompt, target, as_text(response)
+    return prompt, target, cell_text(response)

@@ -8,14 +8,22 @@ import json
 import math
 import re
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from evalkit.errors import EvaluationError
 from evalkit.results.plan import MAX_SLOTS
-from evalkit.sources.logs.common import Case, Result, build_source, choose_metric, grade
+from evalkit.sources.logs.common import (
+    Case,
+    Result,
+    build_source,
+    choose_metric,
+    grade,
+    with_headlines,
+)
 from evalkit.sources.source import Headline, Options, Source
-from evalkit.sources.tables.records import as_text
+from evalkit.sources.tables.records import cell_text
 from evalkit.words import counted
 
 RESULTS_VERSION = 3
@@ -66,7 +74,7 @@ def read_promptfoo(log: dict[str, Any], path: Path, options: Options) -> Source:
     results = []
     for number, row in enumerate(rows, 1):
         case, trial = slots[row["testIdx"]]
-        response = as_text((row.get("response") or {}).get("output"))
+        response = cell_text((row.get("response") or {}).get("output"))
         score, version = _score(row, metric, by_score), versions[row["promptIdx"]]
         results.append(Result(number, seen_ids[case], version, trial, score, response, _error(row)))
     labels, notes, _ = grade(results, options.pass_at, str(path))
@@ -104,8 +112,7 @@ def read_promptfoo(log: dict[str, Any], path: Path, options: Options) -> Source:
             if name != description and (name in ran or not _names_files(variables))
         },
     )
-    _add_headlines(source, rows, results, labels, by_score)
-    return source
+    return _add_headlines(source, rows, results, labels, by_score)
 
 
 def _version_names(summary: dict[str, Any], rows: list[Row]) -> dict[int, str]:
@@ -118,7 +125,9 @@ def _version_names(summary: dict[str, Any], rows: list[Row]) -> dict[int, str]:
         if row["promptIdx"] not in columns:
             provider = row["provider"].get("label") or row["provider"].get("id")
             columns[row["promptIdx"]] = provider, row["prompt"].get("label")
-    pairs = {i: (as_text(a).strip(), as_text(b).strip()) for i, (a, b) in sorted(columns.items())}
+    pairs = {
+        i: (cell_text(a).strip(), cell_text(b).strip()) for i, (a, b) in sorted(columns.items())
+    }
     providers = {provider for provider, _ in pairs.values()}
     labels = list(dict.fromkeys(label for _, label in pairs.values()))
     # Unless it was given one, a prompt's label is its whole text, after its file's name if any.
@@ -150,7 +159,7 @@ def _test(row: Row) -> Test:
     given = test.get("vars") or row.get("vars") or {}
     # promptfoo adds these as it runs, and they differ from one repeat to the next.
     variables = {k: v for k, v in given.items() if not k.startswith("_") and k != "sessionId"}
-    return as_text(test.get("description")).strip(), variables
+    return cell_text(test.get("description")).strip(), variables
 
 
 def _find_slots(rows: list[Row], repeat: int | None) -> tuple[dict[int, Any], list[Row]]:
@@ -199,7 +208,7 @@ def _planned_tests(config: dict[str, Any]) -> list[Test]:
         ]
         if len(planned) + math.prod(map(len, values)) > MAX_SLOTS:
             return []  # no run was this large, so expansion was switched off some other way
-        description = as_text(test.get("description")).strip()
+        description = cell_text(test.get("description")).strip()
         planned += [
             (description, dict(zip(variables, choice, strict=True)))
             for choice in itertools.product(*values)
@@ -208,7 +217,7 @@ def _planned_tests(config: dict[str, Any]) -> list[Test]:
 
 
 def _names_files(value: Any) -> bool:
-    return "file://" in as_text(value)
+    return "file://" in cell_text(value)
 
 
 def _find_in_plan(seen: list[Test], planned: list[Test]) -> list[int] | None:
@@ -242,13 +251,14 @@ def _case(test: Test, details: dict[str, Any]) -> Case:
     checks = [check for check in details.get("assert") or [] if isinstance(check, dict)]
 
     def fill(match: re.Match[str]) -> str:
-        return as_text(variables.get(match[1], match[0]))
+        return cell_text(variables.get(match[1], match[0]))
 
     target = [
-        f"{as_text(c.get('type'))}: {as_text(c.get('value'))}".removesuffix(": ") for c in checks
+        f"{cell_text(c.get('type'))}: {cell_text(c.get('value'))}".removesuffix(": ")
+        for c in checks
     ]
     return Case(
-        "\n".join(f"{as_text(name)}: {as_text(value)}" for name, value in variables.items()),
+        "\n".join(f"{cell_text(name)}: {cell_text(value)}" for name, value in variables.items()),
         re.sub(r"\{\{\s*(\w+)\s*\}\}", fill, "\n".join(target)),
         variables | (details.get("metadata") or {}),
     )
@@ -257,7 +267,7 @@ def _case(test: Test, details: dict[str, Any]) -> Case:
 def _error(row: Row) -> str | None:
     # `error` is also set when an assertion fails, so it does not mark an error by itself.
     older = "failureReason" not in row and row.get("error") and not row.get("gradingResult")
-    return as_text(row.get("error")) if row.get("failureReason") == _ERROR or older else None
+    return cell_text(row.get("error")) if row.get("failureReason") == _ERROR or older else None
 
 
 def _score(row: Row, metric: str | None, by_score: bool) -> Any:
@@ -284,7 +294,7 @@ def _is_broken(check: dict[str, Any]) -> bool:
     score = check.get("score", 0)
     return bool(
         (check.get("metadata") or {}).get("graderError")
-        or _UNPARSED.match(as_text(check.get("reason")))
+        or _UNPARSED.match(cell_text(check.get("reason")))
         or score is None  # how JavaScript saves NaN
         or (isinstance(score, float) and math.isnan(score))
     )
@@ -307,9 +317,9 @@ def _partial_notes(rows: list[Row], labels: list[bool | None], path: Path) -> li
 
 def _add_headlines(
     source: Source, rows: list[Row], results: list[Result], labels: list[Any], by_score: bool
-) -> None:
+) -> Source:
     """promptfoo's pass rate is its passes over its saved rows, errors included."""
-    rates = set()
+    rates, headlines = set(), {}
     for version in source.versions:
         own = [i for i, result in enumerate(results) if result.version == version]
         if not own:
@@ -319,11 +329,13 @@ def _add_headlines(
         if unchecked := sum(labels[i] is None for i in passed):
             reasons.append(f"it passes {counted(unchecked, 'result')} that nothing graded")
         rate = len(passed) / len(own)
-        source.headlines[version] = Headline("promptfoo", "a pass rate", rate, tuple(reasons))
+        headlines[version] = Headline("promptfoo", "a pass rate", rate, tuple(reasons))
         rates.add(rate)
     if len(rates) > 1:
         overall = sum(bool(row["success"]) for row in rows) / len(rows)
-        source.notes.append(
+        note = (
             f"promptfoo's overall pass rate for {source.name}, {overall:.1%}, pools its "
             f"{len(source.versions)} versions. Here each is scored apart."
         )
+        source = replace(source, notes=(*source.notes, note))
+    return with_headlines(source, headlines)

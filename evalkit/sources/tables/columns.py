@@ -10,7 +10,8 @@ import numpy as np
 import pandas as pd
 
 from evalkit.errors import EvaluationError
-from evalkit.sources.opening import KINDS, is_archive, read_text
+from evalkit.files import is_archive, read_text
+from evalkit.sources.source import KINDS
 from evalkit.sources.tables.delimited import read_delimited
 from evalkit.sources.tables.headers import (
     COLUMNS,

@@ -10,8 +10,8 @@ import numpy as np
 import pandas as pd
 
 from evalkit.errors import EvaluationError
-from evalkit.progress import watched
-from evalkit.sources.opening import KINDS
+from evalkit.progress import progress
+from evalkit.sources.source import KINDS
 from evalkit.sources.tables.headers import squash
 
 TOP_ROWS = 100  # the header is looked for in this many rows
@@ -95,17 +95,21 @@ def _parse(
 ) -> pd.DataFrame:
     # pandas takes the width from the first row. One spare column makes a surplus cell show.
     first = (mark * width + "\n").encode()
-    with watched(first + body, path) as file:
-        table = pd.read_csv(
-            file,
+    with progress(None, f"Reading {path.name}", body.count(b"\n")) as bar:
+        parts = []
+        for part in pd.read_csv(
+            io.BytesIO(first + body),
             sep=mark,
             header=None,
-            dtype={i: "category" if i in few or i == width else object for i in range(width + 1)},
+            dtype=object,
+            chunksize=100_000,
             na_filter=False,
             skip_blank_lines=False,
             skipinitialspace=padded,
-        )
-    return table.iloc[1:]
+        ):
+            parts.append(part)
+            bar.update(len(part))
+    return pd.concat(parts).iloc[1:]
 
 
 def _quotes_pair_up(body: bytes, mark: str) -> bool:

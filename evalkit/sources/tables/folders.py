@@ -1,5 +1,6 @@
 """A lone table of runs, or a folder with runs.csv, cases.csv and plan.toml."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -39,8 +40,7 @@ def read_folder(folder: Path, runs_file: Path, options: Options) -> Source:
     plan_file, cases_file = find_file(folder, "plan"), find_file(folder, "cases")
     settings = read_plan_file(plan_file) if plan_file else {}
     source = _read_runs(runs_file, options, None, cases_file)
-    source.path, source.settings, source.settings_name = folder, settings, str(plan_file)
-    return source
+    return replace(source, path=folder, settings=settings, settings_name=str(plan_file))
 
 
 def read_lone_table(path: Path, options: Options, text: str | None) -> Source:
@@ -49,57 +49,76 @@ def read_lone_table(path: Path, options: Options, text: str | None) -> Source:
     if path.stem.lower() == "runs":
         beside = [file for stem in ("cases", "plan") for file in _files_named(path.parent, stem)]
         if beside:
-            source.notes.append(
+            note = (
                 f"{path} was read alone, without {' and '.join(file.name for file in beside)} "
                 "beside it. Give the folder to use the plan and cases declared there."
             )
+            return replace(source, notes=(*source.notes, note))
     return source
 
 
 def _read_runs(path: Path, options: Options, text: str | None, cases_file: Path | None) -> Source:
-    source = Source(path, str(path), pd.DataFrame(), pd.DataFrame(), [])
-    table = _read(path, ["case_id", "task_met"], options, source, text)
+    notes: list[str] = []
+    headers: list[str] = []
+    table = _read(path, ["case_id", "task_met"], options, notes, headers, text)
     named = "version_id" in table
-    runs = check_runs(table if named else table.assign(version_id=UNNAMED), source.name)
+    runs = check_runs(table if named else table.assign(version_id=UNNAMED), str(path))
     if not named and "trial_id" in table and runs.duplicated(["case_id", "trial_id"]).any():
-        raise missing_column(source.name, "version_id", table.columns)
+        raise missing_column(str(path), "version_id", table.columns)
 
     declared = None
     if cases_file:
-        given = _read(cases_file, ["case_id"], options, source, None)
+        given = _read(cases_file, ["case_id"], options, notes, headers, None)
         declared = check_cases(given, str(cases_file))
         if "confirmation_required" not in given:
             declared = declared.drop(columns="confirmation_required")
         elif "confirmation_required" in runs:
-            _check_requirement(runs, declared, source.name, cases_file)
+            _check_requirement(runs, declared, str(path), cases_file)
             runs = runs.drop(columns="confirmation_required")
     carried = [name for name in CASE_COLUMNS if name in runs]
     if declared is None:
-        source.cases = _lift_cases(runs, carried, source.name)
+        cases = _lift_cases(runs, carried, str(path))
     else:
         carried = [name for name in carried if name not in declared]
-        source.cases, source.declares_cases = declared, True
+        cases = declared
         if carried:
-            lifted = _lift_cases(runs, carried, source.name)
-            source.cases = declared.merge(lifted, how="left", on="case_id")
-    source.runs = runs.drop(columns=carried)
+            lifted = _lift_cases(runs, carried, str(path))
+            cases = declared.merge(lifted, how="left", on="case_id")
+    runs = runs.drop(columns=carried)
     spellings = table["version_id"].unique() if named else [UNNAMED] * min(len(runs), 1)
-    source.versions = list(dict.fromkeys(name.strip() for name in spellings))
-    if "trial_id" not in table and len(runs) > len(source.cases) * len(source.versions):
-        _refuse_hidden_trials(runs, table, source.name, named)
+    versions = tuple(dict.fromkeys(name.strip() for name in spellings))
+    if "trial_id" not in table and len(runs) > len(cases) * len(versions):
+        _refuse_hidden_trials(runs, table, str(path), named)
 
-    for name in source.cases.columns.intersection(["slice", "group"]):
-        trimmed = {cell: cell.strip() or None for cell in source.cases[name].dropna().unique()}
-        source.cases[name] = source.cases[name].map(trimmed).astype("str")
-    if "group" in source.cases and (blank := source.cases["group"] == "NA").any():
+    for name in cases.columns.intersection(["slice", "group"]):
+        trimmed = {cell: cell.strip() or None for cell in cases[name].dropna().unique()}
+        cases[name] = cases[name].map(trimmed).astype("str")
+    if "group" in cases and (blank := cases["group"] == "NA").any():
         # Otherwise every case without a group in R would form one large group.
-        source.cases["group"] = source.cases["group"].mask(blank)
-        source.notes.append(f"{cases_file or path}: the group NA was read as no group.")
-    return source
+        cases["group"] = cases["group"].mask(blank)
+        notes.append(f"{cases_file or path}: the group NA was read as no group.")
+    found = set(map(squash, headers))
+    mapped = frozenset(ours for ours, theirs in options.column.items() if squash(theirs) in found)
+    return Source(
+        path,
+        str(path),
+        runs,
+        cases,
+        versions,
+        declared is not None,
+        notes=tuple(notes),
+        headers=tuple(headers),
+        mapped=mapped,
+    )
 
 
 def _read(
-    path: Path, required: list[str], options: Options, source: Source, text: str | None
+    path: Path,
+    required: list[str],
+    options: Options,
+    notes: list[str],
+    headers: list[str],
+    text: str | None,
 ) -> pd.DataFrame:
     """Read a table, with blanks missing in the columns that no check will parse."""
     parsed = _PARSED if "task_met" in required else []
@@ -107,10 +126,8 @@ def _read(
     table = read_table(
         path, required, options.column, text=text, repetitive=few, of_cases=not parsed
     )
-    source.headers += table.attrs["headers"]
-    headers = set(map(squash, table.attrs.pop("headers")))
-    source.mapped |= {ours for ours, theirs in options.column.items() if squash(theirs) in headers}
-    source.notes += table.attrs.pop("notes")
+    headers += table.attrs.pop("headers")
+    notes += table.attrs.pop("notes")
     for name in table.columns.difference(["case_id", *parsed]):
         cells = table[name].to_numpy(dtype=object)
         table[name] = pd.array(np.where(cells == "", np.nan, cells), dtype="str")

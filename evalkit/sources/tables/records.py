@@ -9,8 +9,9 @@ from typing import Any
 import pandas as pd
 
 from evalkit.errors import EvaluationError
+from evalkit.files import json_values
 from evalkit.progress import progress
-from evalkit.sources.opening import KINDS, json_values
+from evalkit.sources.source import KINDS
 from evalkit.sources.tables.headers import squash
 from evalkit.words import quoted
 
@@ -19,7 +20,7 @@ def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], 
     """Return the keys, and a row per object, numbered by its line or its place in the list."""
     # As floats, the versions 1.1 and 1.10 would become one.
     values = json_values(text, str(path), parse_float=Decimal)
-    numbered = list(progress(values, path, text.count("\n")))
+    numbered = list(progress(values, f"Reading {path.name}", text.count("\n")))
     if len(numbered) == 1 and isinstance(numbered[0][1], list):
         numbered = list(enumerate(numbered[0][1], 1))
     if not numbered:
@@ -27,7 +28,7 @@ def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], 
     for row, record in numbered:
         if not isinstance(record, dict):
             raise EvaluationError(
-                f"{path}, row {row}: {quoted(as_text(record))} is not an object with named "
+                f"{path}, row {row}: {quoted(cell_text(record))} is not an object with named "
                 f'columns, such as {{"case_id": "c01", "task_met": true}}. {KINDS}'
             )
     rows = [row for row, _ in numbered]
@@ -42,11 +43,11 @@ def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], 
         cells = [record.get(key) for _, record in numbered]
         if squash(key) in map(squash, ids):
             check_distinct(cells, str(path), key)
-        columns[position] = [as_text(cell) for cell in cells]
-    return list(map(as_text, keys)), pd.DataFrame(columns, index=rows, dtype=object)
+        columns[position] = [cell_text(cell) for cell in cells]
+    return list(map(cell_text, keys)), pd.DataFrame(columns, index=rows, dtype=object)
 
 
-def as_text(value: Any) -> str:
+def cell_text(value: Any) -> str:
     """Return any JSON value as text that can be written as UTF-8. Null is blank."""
     if value is None:
         return ""

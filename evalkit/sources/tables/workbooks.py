@@ -10,8 +10,9 @@ from typing import Any
 import pandas as pd
 
 from evalkit.errors import EvaluationError
+from evalkit.files import open_archive, read_bytes
 from evalkit.progress import progress
-from evalkit.sources.opening import KINDS, open_archive, read_bytes
+from evalkit.sources.source import KINDS
 from evalkit.sources.tables.delimited import TOP_ROWS, HeaderScore
 from evalkit.words import listing, quoted
 
@@ -34,7 +35,10 @@ def read_workbook(path: Path, score: HeaderScore) -> tuple[list[str], pd.DataFra
             warnings.simplefilter("ignore")  # about styles and extensions, which are not read
             book = openpyxl.load_workbook(content, read_only=True)
             sheet, at = _choose_sheet(book.worksheets, path, score)
-            rows = [_texts(row) for row in progress(sheet.iter_rows(min_row=at + 1), path)]
+            rows = [
+                _texts(row)
+                for row in progress(sheet.iter_rows(min_row=at + 1), f"Reading {path.name}")
+            ]
             if any(cell.startswith("=") for row in rows for cell in row):
                 book = openpyxl.load_workbook(content, read_only=True, data_only=True)
                 _fill_in_results(rows, book[sheet.title], at, path)
@@ -78,7 +82,9 @@ def _choose_sheet(sheets: list[Any], path: Path, score: HeaderScore) -> tuple[An
 def _fill_in_results(rows: list[list[str]], sheet: Any, at: int, path: Path) -> None:
     """Replace each formula by its saved result. One never calculated stays text, not a blank."""
     sheet.reset_dimensions()
-    for row, cells in progress(zip(rows, sheet.iter_rows(min_row=at + 1), strict=False), path):
+    for row, cells in progress(
+        zip(rows, sheet.iter_rows(min_row=at + 1), strict=False), f"Reading {path.name}"
+    ):
         for position, cell in enumerate(cells[: len(row)]):
             if cell.value is not None or cell.data_type == "str":
                 row[position] = _text(cell)
