@@ -2,21 +2,26 @@
 
 import copy
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from pprint import pformat
-from types import CodeType
+from functools import cached_property
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalkit.teaching.differences import difference
+from evalkit.teaching.differences import Facts, difference, written
 from evalkit.teaching.message import Code, Fold, Message, Part, Row
+
+_COLUMN_LOGIC = (
+    "`and`, `or`, `not` and `if` need a single value. "
+    "On whole columns use `&`, `|` and `~`, or reduce a column with `.sum()` or `.any()`."
+)
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
-    return function(*arguments)
+    result = function(*arguments)
+    return list(result) if isinstance(result, Iterator) else result
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -25,6 +30,7 @@ class Exercise:
 
     `expected` is a right function. `mistakes` maps a diagnosis to a function that makes that
     mistake. `observe(function, *arguments)` returns what is compared; by default, the result.
+    `show` names the columns or attributes of the inputs that feedback displays; by default, all.
     """
 
     hint: str
@@ -33,70 +39,100 @@ class Exercise:
     mistakes: Mapping[str, Callable[..., Any]]
     observe: Callable[..., Any] = _call
     tolerance: float = 1e-6
+    any_order: bool = False
+    show: Sequence[str] = ()
 
     def check(self, function: Any, solution: str) -> Message:
-        """Tell not attempted, wrong and right apart. A wrong function never raises."""
-        folds = Fold("Hint", self.hint), Fold("Solution", Code(solution))
-        if function is not ... and not callable(function):
+        """Tell unfinished, wrong and right apart. A wrong function never raises."""
+        folds = [Fold("Hint", self.hint), *([Fold("Solution", Code(solution))] if solution else [])]
+        if not callable(function):
             advice = "Pass the function itself to the check, with no parentheses after its name."
             return Message("note", "Not checked.", advice, *folds)
+        if not (failure := self.first_failure(function)):
+            return Message(
+                "right", "Right.", "Your function works on inputs that you have not seen."
+            )
+        if blanks := _lines_with_blanks(function):
+            where = "this line" if len(blanks) == 1 else "these lines"
+            advice = f"Replace the `...` in {where} and run the cell again, or go on without it."
+            return Message("note", "Not finished yet.", advice, Code("\n".join(blanks)), *folds)
 
-        results = self._run(function)
-        for arguments, got, wanted in zip(
-            self.inputs, results, self._run(self.expected), strict=True
-        ):
-            if not (how := difference(got, wanted, self.tolerance)):
-                continue
-            if function is ... or _has_blank(getattr(function, "__code__", None)):
-                advice = "Replace each `...` and run the cell again, or go on without it."
-                return Message("note", "Not attempted yet.", advice, *folds)
-            shown = {"Expected": wanted} | ({} if isinstance(got, Exception) else {"Yours": got})
-            evidence = [_row({f"Input: {k}": v for k, v in arguments.items()}), _row(shown)]
-            return Message("wrong", "Not yet.", how, *self._diagnose(results), *evidence, *folds)
-        return Message("right", "Right.", "Your function works on inputs that you have not seen.")
+        arguments, got, wanted, how = failure
+        inputs = {f"Input: {name}": self._part(value) for name, value in arguments.items()}
+        results = {"Expected": wanted} | ({} if isinstance(got, Exception) else {"Yours": got})
+        evidence = Row(inputs), Row({label: self._part(one) for label, one in results.items()})
+        return Message("wrong", "Not yet.", how, *self._diagnose(function), *evidence, *folds)
 
-    def _run(self, function: Callable[..., Any]) -> list[Any]:
-        results = []
-        for arguments in self.inputs:
-            try:  # On copies, so that a function that edits its input spoils no later try.
-                results.append(self.observe(function, *copy.deepcopy(list(arguments.values()))))
-            except Exception as error:
-                results.append(error)
-        return results
+    def first_failure(self, function: Any) -> tuple[Mapping[str, Any], Any, Any, str] | None:
+        """Return the first input that fails, its result, the right one, and how they differ."""
+        for arguments, wanted in zip(self.inputs, self._right_results, strict=True):
+            got = self._try(function, arguments)
+            if how := self._compare(got, wanted):
+                return arguments, got, wanted, how
+        return None
 
-    def _diagnose(self, results: list[Any]) -> list[str]:
+    @cached_property
+    def _right_results(self) -> list[Any]:
+        return [self.observe(self.expected, *_copies(arguments)) for arguments in self.inputs]
+
+    def _try(self, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Any:
+        try:
+            return self.observe(function, *_copies(arguments))
+        except Exception as error:
+            return error
+
+    def _compare(self, got: Any, wanted: Any) -> str | None:
+        if isinstance(got, Exception):
+            if type(got) is type(wanted):
+                return None
+            said = f"{got!s:.200}".rstrip(".")
+            raised = f"On the input below, your function raised `{type(got).__name__}: {said}`."
+            return f"{raised} {_COLUMN_LOGIC}" if "truth value of a" in said else raised
+        if got is None and wanted is not None:
+            return "Your function returned nothing. Check its `return` line."
+        try:
+            how = difference(got, wanted, self.tolerance, self.any_order)
+        except (TypeError, ValueError):  # Blank labels, say, or two columns of one name.
+            how = "your result does not have the expected form"
+        return how and f"On the input below, {how}."
+
+    def _diagnose(self, function: Callable[..., Any]) -> list[str]:
+        results = [self._try(function, arguments) for arguments in self.inputs]
         for diagnosis, mistake in self.mistakes.items():
-            pairs = zip(results, self._run(mistake), strict=True)
-            if not any(difference(got, theirs, self.tolerance) for got, theirs in pairs):
+            theirs = (self._try(mistake, arguments) for arguments in self.inputs)
+            if not any(map(self._compare, results, theirs)):
                 return [diagnosis]
         return []
 
+    def _part(self, value: Any) -> Part:
+        if isinstance(value, pd.DataFrame):
+            tables = [one for one in self.inputs[0].values() if isinstance(one, pd.DataFrame)]
+            unused = {name for table in tables for name in table} - set(self.show)
+            return value.drop(columns=list(unused), errors="ignore") if self.show else value
+        if isinstance(value, pd.Series):
+            named = value.index.to_flat_index().isin(self.show)
+            shown = value[named] if named.any() else value
+            return shown.to_frame("value" if value.name is None else value.name)
+        if isinstance(value, Facts):
+            return [f"{phrase}: `{written(fact)}`" for phrase, fact in value.items()]
+        if callable(value):
+            about = (inspect.getdoc(value) or "").partition("\n")[0]
+            return Code(f"{getattr(value, '__name__', type(value).__name__)}\n{about}".strip())
+        if self.show and all(hasattr(value, name) for name in self.show):
+            return Code("\n".join(f".{name} = {getattr(value, name)!r}" for name in self.show))
+        text = written(value)
+        return Code(text if len(text) < 1200 else f"{text[:1200]} (and more)")
 
-def _has_blank(constant: object) -> bool:
-    """Look for a literal `...` in compiled code, and in the functions nested inside it."""
-    if isinstance(constant, CodeType):
-        constant = constant.co_consts
-    if isinstance(constant, tuple | frozenset):
-        return any(map(_has_blank, constant))
-    return constant is ...
+
+def _copies(arguments: Mapping[str, Any]) -> list[Any]:
+    """A function that edits its input must spoil no later try."""
+    return copy.deepcopy(list(arguments.values()))
 
 
-def _row(values: Mapping[str, Any]) -> Row:
-    return Row({label: _part(value) for label, value in values.items()})
-
-
-def _part(value: Any) -> Part:
-    if isinstance(value, pd.Series):
-        return value.to_frame("value" if value.name is None else value.name)
-    if isinstance(value, pd.DataFrame):
-        return value
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if callable(value):
-        about = (inspect.getdoc(value) or "").partition("\n")[0]
-        return Code(f"{getattr(value, '__name__', type(value).__name__)}\n{about}".strip())
-    if isinstance(value, float):
-        value = round(value, 12)  # 0.7, and not 0.7000000000000001.
-    with np.printoptions(legacy="1.25"):  # Inside a tuple too, 0.5 and not np.float64(0.5).
-        text = pformat(value, width=70, compact=True, sort_dicts=False)
-    return Code(text if len(text) < 1200 else f"{text[:1200]} (and more)")
+def _lines_with_blanks(function: Callable[..., Any]) -> list[str]:
+    """Dots in a comment, or straight after a word as in "working...", are no blank."""
+    try:
+        lines = inspect.getsource(function).splitlines()
+    except (OSError, TypeError):  # It was not typed in a cell or a file.
+        return []
+    return [line.strip() for line in lines if re.search(r"^[^#]*(?<![\w.])\.\.\.", line)]

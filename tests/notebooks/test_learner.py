@@ -30,7 +30,7 @@ def test_copy_runs_to_the_end_with_wrong_answers_and_no_exercise(solved, copy, f
     texts = [output.get("data", {}).get("text/plain", "") for output in outputs]
     marked = sum(not isinstance(prediction, Sentence) for prediction in predictions.values())
     assert sum(text.startswith("Not quite. You predicted") for text in texts) == marked
-    assert sum(text.startswith("Not attempted yet.") for text in texts) == len(exercises)
+    assert sum(text.startswith("Not finished yet.") for text in texts) == len(exercises)
     if marked:
         (recap,) = (text for text in texts if text.startswith("Your recap."))
         assert recap.count("Reread") == marked
