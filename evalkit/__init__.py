@@ -13,6 +13,7 @@ from evalkit.results.intervals import mean_interval
 from evalkit.results.plan import Plan
 from evalkit.results.release import release_decision
 from evalkit.results.scores import compare_cases, score_slices, score_versions
+from evalkit.running.loop import run_evaluation
 from evalkit.sources.reading import read_evaluation
 from evalkit.teaching.lesson import Lesson
 from evalkit.traces.calibration import CalibrationRecord, calibrate_signal
@@ -40,6 +41,7 @@ __all__ = [
     "read",
     "read_evaluation",
     "release_decision",
+    "run_evaluation",
     "score_slices",
     "score_versions",
     "segment",

@@ -25,7 +25,12 @@ STEP = {
     "detail": (dict,),
 }
 DETAIL: dict[str, dict[str, Any]] = {
-    "request": {"messages": ANYTHING, "params": (dict,), "reply": TEXT, "error": TEXT},
+    "request": {
+        "messages": ANYTHING,
+        "params": (dict,),
+        "reply": (*TEXT, dict, list),
+        "error": TEXT,
+    },
     "event": {},
     "signal": {"type": (str,), "values": (list,), "item_ids": (list,), "refs": (list,)},
 }
@@ -33,10 +38,15 @@ VALUES: dict[str, Any] = {"logical": (bool,), "numeric": NUMBER, "character": TE
 REMEDY = "Restore the file from a copy, or record and save the trace again."
 
 
+def saved_step(step: Step) -> dict[str, Any]:
+    """Return a step as it is saved."""
+    return {key: getattr(step, key) for key in STEP}
+
+
 def save_steps(path: str | os.PathLike[str], header: dict[str, Any], steps: Sequence[Step]) -> None:
     """Write the header, whose count of steps lets a reader notice lost lines, and the steps."""
     lines = [json.dumps({"format": FORMAT, **header, "steps": len(steps)})]
-    lines += [json.dumps({key: getattr(step, key) for key in STEP}) for step in steps]
+    lines += [json.dumps(saved_step(step)) for step in steps]
     write_whole(path, "\n".join(lines) + "\n")
 
 
@@ -52,7 +62,7 @@ def load_steps(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Step]
         last = number
         try:
             if header:
-                steps.append(_step(_parse(line), len(steps) + 1))
+                steps.append(read_step(_parse(line), len(steps) + 1))
             else:
                 header = _header(_parse(line))
         except ValueError as error:
@@ -98,7 +108,7 @@ def _header(line: Any) -> dict[str, Any]:
     return line
 
 
-def _step(line: Any, expected: int) -> Step:
+def read_step(line: Any, expected: int) -> Step:
     if isinstance(line, dict) and "run_id" in line and "step" not in line:
         raise ValueError("a second trace begins here.\nKeep each trace in a file of its own.")
     _require(line, STEP)

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import pandas as pd
 
-from evalkit.traces.saved import load_steps, save_steps
+from evalkit.traces.saved import load_steps, read_step, save_steps
 from evalkit.traces.steps import Step, check_name, plain, printable
 
 REQUEST_COLUMNS = {
@@ -51,15 +51,15 @@ class Trace:
         self,
         messages: Any,
         params: Mapping[str, Any] | None = None,
-        reply: str | None = None,
+        reply: Any = None,
         *,
         error: BaseException | str | None = None,
     ) -> Step:
         """Record one model request with its reply or its error. `params["step"]` names it."""
         if params is not None and not isinstance(params, Mapping):
             raise TypeError("params must be a dict. Call request(messages, params, reply).")
-        if reply is not None and not isinstance(reply, str):
-            raise TypeError(f"reply must be text, not {type(reply).__name__}.")
+        if not isinstance(reply := plain(reply), str | dict | list | None):
+            raise TypeError(f"reply must be text or a tool call, not {type(reply).__name__}.")
         if isinstance(error, BaseException):
             error = f"{type(error).__name__}: {error}"
         name = (params or {}).get("step", "request")
@@ -111,6 +111,13 @@ class Trace:
         trace = cls(header["run_id"], header["source"], header["recipe"])
         trace._steps = steps
         trace._counts = Counter(step.type for step in steps)
+        return trace
+
+    @classmethod
+    def _from_saved(cls, run_id: str, saved: list[Any]) -> Self:
+        trace = cls(run_id)
+        trace._steps = [read_step(step, number) for number, step in enumerate(saved, start=1)]
+        trace._counts = Counter(step.type for step in trace._steps)
         return trace
 
     def __repr__(self) -> str:

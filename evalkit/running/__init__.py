@@ -1,0 +1,1 @@
+"""Run versions of your own function over a plan, and keep the results in a folder."""
