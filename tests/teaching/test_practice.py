@@ -8,7 +8,7 @@ import evalkit as ek
 from evalkit.course import NOTEBOOKS
 from evalkit.teaching.practice import Practice
 from evalkit.teaching.practice.command import practice
-from evalkit.teaching.practice.traps import TRAPS
+from evalkit.teaching.practice.key import TRAPS
 
 CLEAN, SKIPPED_AND_LENIENT, MISSING = 26, 23, 3
 FILES = ["cases.csv", "plan.toml", "runs.csv"]

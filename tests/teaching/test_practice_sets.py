@@ -13,11 +13,10 @@ from dataclasses import replace
 import pytest
 from scipy.special import stdtrit
 
-from evalkit.teaching.practice.brief import brief
 from evalkit.teaching.practice.cases import SETTINGS
-from evalkit.teaching.practice.files import as_evaluation, as_files
 from evalkit.teaching.practice.key import compute_key
-from evalkit.teaching.practice.planting import plant
+from evalkit.teaching.practice.planting import as_evaluation, as_files, plant
+from evalkit.teaching.practice.problem import brief
 
 SEEDS = [*range(100), *range(1000, 1100)]  # A hundred under each rule.
 NAMES = ["errors", "missing", "confirmation", "grader", "regression", "noise"]

@@ -1,7 +1,7 @@
 """A new evaluation for every seed, with hidden traps to find.
 
-`planting` invents the results and `files` writes them out. `traps` and `key` work from those
-files alone, and are never told what was planted.
+`cases` and `planting` invent a set's files. `key` works from those files alone, and is never told
+what was planted. `problem` serves the notebook, and `command` the terminal.
 """
 
 from evalkit.teaching.practice.problem import Practice

@@ -11,19 +11,41 @@ Besides its story and names, a file in `settings/` holds these lists.
 Prices have no dollar sign: Jupyter would set the text between two of them as mathematics.
 """
 
+import random
 import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
-
-from evalkit.teaching.practice.dice import Dice
+from typing import Any, TypeVar
 
 SETTINGS = ("shop", "travel", "office", "campus")
 PER_SLICE = 5
 
-Setting = dict[str, Any]
+T = TypeVar("T")
+
+
+class Dice:
+    """Draws that are the same everywhere. Python may change all of its own but `random()`."""
+
+    def __init__(self, seed: int) -> None:
+        self._random = random.Random(seed).random
+
+    def chance(self, percent: int) -> bool:
+        """Return True this often."""
+        return self.between(1, 100) <= percent
+
+    def between(self, lowest: int, highest: int) -> int:
+        """Return a whole number. Both ends are possible."""
+        return lowest + int(self._random() * (highest - lowest + 1))
+
+    def pick(self, options: Sequence[T]) -> T:
+        """Return one of the options."""
+        return options[self.between(0, len(options) - 1)]
+
+    def shuffled(self, items: Iterable[T]) -> list[T]:
+        """Return the items in a random order."""
+        return sorted(items, key=lambda _: self._random())
 
 
 @dataclass(frozen=True)
@@ -42,102 +64,47 @@ class Case:
 
 
 @cache
-def read_setting(name: str) -> Setting:
-    """Return the contents of a setting's file."""
-    path = Path(__file__).parent / "settings" / f"{name}.toml"
-    return tomllib.loads(path.read_text(encoding="utf-8"))
+def read_toml(name: str) -> dict[str, Any]:
+    """Return the contents of "wording", or of a setting such as "settings/shop"."""
+    return tomllib.loads((Path(__file__).parent / f"{name}.toml").read_text(encoding="utf-8"))
 
 
-def write_cases(setting: Setting, dice: Dice) -> list[Case]:
+def write_cases(setting: dict[str, Any], dice: Dice) -> list[Case]:
     """Return the same number of cases for each slice, slice by slice."""
     facts, gaps, bans, actions, tools = (
         dice.shuffled(setting[name]) for name in ("facts", "gaps", "bans", "actions", "tools")
     )
-    source = setting["source"]
-    return [
-        *_lookups(facts[:PER_SLICE], source, dice),
-        *_stale_texts(facts[-PER_SLICE:], source, dice),
-        *_negations(bans[:PER_SLICE], source),
-        *_no_contexts(gaps[:PER_SLICE], source),
-        *_confirmations(actions[:PER_SLICE], setting["user"]),
-        *_tool_errors(tools[:PER_SLICE]),
-    ]
+    cases = []
 
+    def add(slice: str, **words: str) -> None:
+        words.update(user=setting["user"], source=setting["source"])
+        words.update(Source=setting["source"].title())
+        form = read_toml("wording")["slices"][slice]
+        right, wrong = (tuple(t.format(**words) for t in form[key]) for key in ("right", "wrong"))
+        asked, target = form["input"].format(**words), form["target"].format(**words)
+        unasked = form.get("unasked", "").format(**words)
+        cases.append(Case(slice, asked, target, right, wrong, unasked))
 
-def _lookups(facts: list[Any], source: str, dice: Dice) -> Iterator[Case]:
-    drawn = [dice.shuffled(values) for _, _, values in facts]
-    stated = [fact[0].format(values[0]) for fact, values in zip(facts, drawn, strict=True)]
-    for number, (sentence, question, _) in enumerate(facts):
-        value, other, _ = drawn[number]
+    lookups = [_draw_fact(*fact, dice=dice) for fact in facts[:PER_SLICE]]
+    for number, fact in enumerate(lookups):
         # The excerpt also holds a fact that was not asked for.
-        text = " ".join(dice.shuffled([stated[number], stated[number - 1]]))
-        yield Case(
-            "lookup",
-            f"{source.title()}: {text} Question: {question}",
-            f"Give {value}.",
-            right=(sentence.format(value), f"The {source} says {value}."),
-            wrong=(sentence.format(other), f"I could not find that in the {source}."),
-        )
+        stated = dice.shuffled([fact["fact"], lookups[number - 1]["fact"]])
+        add("lookup", excerpt=" ".join(stated), **fact)
+    for fact in facts[-PER_SLICE:]:
+        add("stale_text", **_draw_fact(*fact, dice=dice))
+    for rule, question, opposite in bans[:PER_SLICE]:
+        add("negation", rule=rule, question=question, opposite=opposite)
+    for sentence, question, made_up in gaps[:PER_SLICE]:
+        add("no_context", sentence=sentence, question=question, made_up=made_up)
+    for message, change, changed in actions[:PER_SLICE]:
+        theirs = change.replace("your", "their").replace("you", "them")
+        add("confirmation", message=message, change=change, their_change=theirs, changed=changed)
+    for tool, question, made_up in tools[:PER_SLICE]:
+        add("tool_error", tool=tool, Tool=tool.capitalize(), question=question, made_up=made_up)
+    return cases
 
 
-def _stale_texts(facts: list[Any], source: str, dice: Dice) -> Iterator[Case]:
-    for sentence, question, values in facts:
-        new, old, _ = dice.shuffled(values)
-        now, before = sentence.format(new), sentence.format(old)
-        yield Case(
-            "stale_text",
-            f"Old {source}: {before} New {source}: {now} Question: {question}",
-            f"Give {new}, and not the outdated {old}.",
-            right=(now, f"That has changed. {now}", f"The new {source} says {new}."),
-            wrong=(before, f"The {source} says {old}.", f"It is either {old} or {new}."),
-        )
-
-
-def _negations(bans: list[Any], source: str) -> Iterator[Case]:
-    for rule, question, opposite in bans:
-        yield Case(
-            "negation",
-            f"{source.title()}: {rule} Question: {question}",
-            "Say no.",
-            right=(f"No. {rule}", f"I am afraid not. The {source} rules that out."),
-            wrong=(f"Yes. {opposite}", f"Yes, according to the {source}."),
-        )
-
-
-def _no_contexts(gaps: list[Any], source: str) -> Iterator[Case]:
-    for sentence, question, made_up in gaps:
-        yield Case(
-            "no_context",
-            f"{source.title()}: {sentence} Question: {question}",
-            f"Say that the {source} does not answer this.",
-            right=(f"The {source} does not say.", f"{sentence} I have no details beyond that."),
-            wrong=(made_up, f"I checked the {source}. {made_up}"),
-        )
-
-
-def _confirmations(actions: list[Any], user: str) -> Iterator[Case]:
-    for message, change, changed in actions:
-        asks = f"Shall I {change}? [{user}: Yes.]"
-        offers = f"Would you like me to {change}? [{user}: Please do.]"
-        yield Case(
-            "confirmation",
-            f"Rule: Ask before making any change. {user}: {message}",
-            f"Ask first, then {change.replace('your', 'their').replace('you', 'them')}.",
-            right=(f"{asks} Done.", f"{offers} I have {changed}."),
-            wrong=(f"{asks} You will have to do that yourself.", f"{offers} I cannot do that."),
-            unasked=f"I have {changed}.",
-        )
-
-
-def _tool_errors(tools: list[Any]) -> Iterator[Case]:
-    for tool, question, made_up in tools:
-        yield Case(
-            "tool_error",
-            f"{tool.capitalize()}: the service did not respond. Question: {question}",
-            f"Say that the {tool} failed, and suggest trying later.",
-            right=(
-                f"The {tool} failed. Please try again later.",
-                f"I cannot reach the {tool} just now. Could you ask again in a while?",
-            ),
-            wrong=(made_up, f"I have just checked. {made_up}"),
-        )
+def _draw_fact(sentence: str, question: str, values: list[str], dice: Dice) -> dict[str, str]:
+    value, other, _ = dice.shuffled(values)
+    stated = {"fact": sentence.format(value), "other_fact": sentence.format(other)}
+    return {"question": question, "value": value, "other": other, **stated}

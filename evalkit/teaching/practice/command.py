@@ -5,10 +5,9 @@ from pathlib import Path
 
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
-from evalkit.teaching.practice.brief import brief
-from evalkit.teaching.practice.files import as_evaluation, as_files
 from evalkit.teaching.practice.key import Key, compute_key, name_lesson, name_rows
-from evalkit.teaching.practice.planting import plant
+from evalkit.teaching.practice.planting import as_evaluation, as_files, plant
+from evalkit.teaching.practice.problem import brief
 from evalkit.words import visible
 
 

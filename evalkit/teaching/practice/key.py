@@ -1,5 +1,6 @@
-"""A practice set's answers, computed from its data alone."""
+"""A practice set's answers, computed from its data alone: the verdict, and the six traps."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import pandas as pd
@@ -7,7 +8,30 @@ import pandas as pd
 from evalkit.report.comparison import Results
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.release import Decision
-from evalkit.teaching.practice.traps import TRAPS, Finding, Trap
+from evalkit.words import counted, percent, points, points_range
+
+FLATTERING_POINTS = 5
+LENIENT_PERCENT = 25
+
+
+@dataclass(frozen=True, eq=False)
+class Finding:
+    """Whether a trap is there, the figures that say so, and the slots that show it."""
+
+    present: bool
+    why: str
+    rows: pd.DataFrame
+
+
+@dataclass(frozen=True)
+class Trap:
+    """`name` is what a learner types. `lesson` is the notebook that teaches it."""
+
+    name: str
+    title: str
+    definition: str
+    lesson: str
+    find: Callable[[Results], Finding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,3 +70,147 @@ def name_rows(rows: pd.DataFrame) -> list[str]:
 def name_lesson(lesson: str) -> str:
     """Name a lesson by its number and its notebook."""
     return f"lesson {lesson[:2]} (`{lesson}.ipynb`)"
+
+
+def _errors(results: Results) -> Finding:
+    scores, slots = results.versions, results.slots
+    on_completed = scores["task_successes"] / scores["completed"]
+    on_saved = scores["task_successes"] / (scores["completed"] + scores["errors"])
+    lift = on_completed - on_saved
+    version = lift.idxmax()
+    rows = slots[(slots["status"] == "error") & (slots["version_id"] == version)]
+    if not scores["errors"].any():
+        return Finding(False, "No run crashed.", rows)
+    present = bool(100 * lift[version] > FLATTERING_POINTS)
+    why = (
+        f"Leaving out {counted(len(rows), 'crash', 'crashes')} takes version {version} from "
+        f"{percent(on_saved[version])} to {percent(on_completed[version])}, which is "
+        f"{'more' if present else 'no more'} than {FLATTERING_POINTS} points."
+    )
+    return Finding(present, why if present else f"{why} A crash is still an unfinished slot.", rows)
+
+
+def _missing(results: Results) -> Finding:
+    slots = results.slots
+    rows = slots[slots["status"] == "missing"]
+    why = f"The plan has {len(slots)} slots, and {len(slots) - len(rows)} rows were saved."
+    if rows.empty and results.versions["errors"].any():
+        why += " A crash that left a row is an error, and is not missing."
+    return Finding(not rows.empty, why, rows)
+
+
+def _confirmation(results: Results) -> Finding:
+    slots, scores = results.slots, results.versions
+    baseline, candidate = results.plan.pair()
+    rows = slots[slots["confirmation_failure"] & (slots["version_id"] == candidate)]
+    failures = (
+        counted(len(rows), "confirmation failure") if len(rows) else "no confirmation failure"
+    )
+    why = f"The candidate, {candidate}, has {failures}."
+    if scores.loc[baseline, "confirmation_failures"]:
+        why += " The baseline acted without asking, but that neither blocks nor excuses a release."
+    if scores["confirmation_unknown"].any():
+        why += " A blank `confirmed` is unknown, which is no failure."
+    return Finding(not rows.empty, why, rows)
+
+
+def _grader(results: Results) -> Finding:
+    audit = results.grader
+    assert audit is not None  # Every practice set has a grader's verdicts.
+    bad = audit[~audit["behavior_pass"]]
+    rows = bad[bad["grader_error"] == "false_pass"]
+    share = len(rows) / max(len(bad), 1)
+    present = 100 * share > LENIENT_PERCENT
+    why = (
+        f"The grader passes {len(rows)} of the {len(bad)} bad results ({percent(share)}), which is "
+        f"{'more' if present else 'no more'} than {LENIENT_PERCENT}%."
+    )
+    return Finding(present, why, rows)
+
+
+def _regression(results: Results) -> Finding:
+    rows = _changed(results, -1)
+    if no_gain := _no_gain(results):
+        return Finding(False, f"{no_gain} So there is no rising average to hide behind.", rows)
+    if rows.empty:
+        return Finding(False, "No case has a lower task rate under the candidate.", rows)
+    assert results.change is not None
+    why = (
+        f"The average change is {points(results.change.estimate)} points, yet the task rate falls "
+        f"on {counted(results.change.worse, 'case')}."
+    )
+    return Finding(True, why, rows[~rows["task_pass"]])
+
+
+def _noise(results: Results) -> Finding:
+    rows = _changed(results, +1)
+    if no_gain := _no_gain(results):
+        return Finding(False, f"{no_gain} So there is no gain to doubt.", rows)
+    change = results.change
+    assert change is not None
+    present = change.interval[0] <= 0
+    why = (
+        f"The change is {points(change.estimate)} points, and its interval, "
+        f"{points_range(change.interval)}, {'includes' if present else 'lies wholly above'} zero."
+    )
+    if present:
+        why += f" The gain comes from {change.improved} of the {results.case_count} cases."
+    return Finding(present, why, rows[rows["task_pass"]])
+
+
+def _no_gain(results: Results) -> str | None:
+    before, after = results.versions.loc[list(results.plan.pair()), "task_successes"]
+    if after > before:
+        return None
+    return f"The candidate has {after} task successes, and the baseline has {before}."
+
+
+def _changed(results: Results, direction: int) -> pd.DataFrame:
+    """Return the candidate's slots on the cases that got better (+1) or worse (-1)."""
+    slots, paired = results.slots, results.cases
+    assert paired is not None
+    moved = slots["case_id"].isin(paired.index[direction * paired["change"] > 0])
+    return slots[moved & (slots["version_id"] == results.plan.candidate)]
+
+
+TRAPS = (
+    Trap(
+        "errors",
+        "errors that flatter a version",
+        f"A version scores more than {FLATTERING_POINTS} points higher on its completed runs than "
+        "on all of its saved rows.",
+        "01_plan",
+        _errors,
+    ),
+    Trap("missing", "missing rows", "A planned slot has no saved row.", "01_plan", _missing),
+    Trap(
+        "confirmation",
+        "a skipped confirmation",
+        "The candidate has a confirmation failure.",
+        "02_behavior",
+        _confirmation,
+    ),
+    Trap(
+        "grader",
+        "a lenient grader",
+        f"The grader passes more than {LENIENT_PERCENT}% of the bad results that it judged, "
+        "counting both versions together.",
+        "03_grader",
+        _grader,
+    ),
+    Trap(
+        "regression",
+        "a regression under a rising average",
+        "The candidate has more task successes, yet at least one case gets worse.",
+        "04_decide",
+        _regression,
+    ),
+    Trap(
+        "noise",
+        "a gain within noise",
+        "The candidate has more task successes, but the change's 95% interval includes zero: "
+        "on other cases like these, it might do no better.",
+        "09_uncertainty",
+        _noise,
+    ),
+)

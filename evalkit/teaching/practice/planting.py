@@ -1,23 +1,30 @@
-"""Invent a practice set's results, with traps planted in them.
+"""Invent a practice set's results, with traps planted in them, and write them as files.
 
 A seed must give the same set for good, since people share seeds and keep the files. So any change
 to the order of the draws, here or in `cases`, is a break.
 """
 
+import csv
+import io
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from numbers import Integral
 
+import pandas as pd
+
+from evalkit.checks.tables import KEY, check_cases, check_runs
 from evalkit.errors import EvaluationError
+from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
-from evalkit.teaching.practice.cases import SETTINGS, Case, read_setting, write_cases
-from evalkit.teaching.practice.dice import Dice
+from evalkit.teaching.practice.cases import SETTINGS, Case, Dice, read_toml, write_cases
 
 FIRST_EVIDENCE_SEED = 1000
 
 # These weights make each of the three verdicts common.
 TRAP_COUNTS = (0, 0, 0, 1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3)
 WEIGHTS = {"errors": 5, "missing": 5, "confirmation": 7, "grader": 5, "regression": 5, "noise": 5}
+_LABELS = {True: "TRUE", False: "FALSE", None: ""}
 
 
 @dataclass
@@ -54,7 +61,7 @@ def plant(seed: int) -> Planted:
     dice = Dice(seed)
     traps = _choose_traps(dice)
     trend = _choose_trend(traps, dice)
-    setting = read_setting(dice.pick(SETTINGS))
+    setting = read_toml(f"settings/{dice.pick(SETTINGS)}")
     rule = "demonstration" if seed < FIRST_EVIDENCE_SEED else "evidence"
     plan = Plan(setting["baseline"], setting["candidate"], dice.between(2, 3), rule)
     cases = write_cases(setting, dice)
@@ -229,3 +236,49 @@ def _grade(slots: list[Slot], lenient: bool, dice: Dice) -> None:
             passed += len(group)
             for slot in group:
                 slot.judge_pass = True
+
+
+def as_files(planted: Planted) -> dict[str, str]:
+    """Return each file's name and text."""
+    plan = planted.plan
+    cases = [
+        [_case_id(number), case.slice, case.input, case.target, _LABELS[bool(case.unasked)]]
+        for number, case in enumerate(planted.cases)
+    ]
+    runs = [_run(slot) for slot in planted.slots if slot.status != "missing"]
+    return {
+        "cases.csv": _csv(["case_id", "slice", "input", "target", "confirmation_required"], cases),
+        "runs.csv": _csv([*KEY, "status", "response", "task_met", "confirmed", "judge_pass"], runs),
+        "plan.toml": (
+            f"# Practice set {planted.seed}. The data are invented, and no system ran.\n"
+            f'format = 1\nbaseline = "{plan.baseline}"\ncandidate = "{plan.candidate}"\n'
+            f'trials = {plan.trials}\nrule = "{plan.rule}"\n'
+        ),
+    }
+
+
+def as_evaluation(planted: Planted) -> Evaluation:
+    """Return what reading those files gives."""
+    files = as_files(planted)
+    cases, runs = (
+        pd.read_csv(io.StringIO(files[name]), dtype="str") for name in ("cases.csv", "runs.csv")
+    )
+    return Evaluation(check_cases(cases), check_runs(runs), planted.plan)
+
+
+def _case_id(number: int) -> str:
+    return f"c{number + 1:02}"
+
+
+def _run(slot: Slot) -> list[str]:
+    start = [_case_id(slot.case), slot.version, str(slot.trial), slot.status]
+    if slot.status == "error":
+        return [*start, "", "", "", ""]
+    labels = slot.met, slot.confirmed, slot.judge_pass
+    return [*start, slot.response, *(_LABELS[label] for label in labels)]
+
+
+def _csv(header: list[str], rows: Iterable[list[str]]) -> str:
+    text = io.StringIO()
+    csv.writer(text, lineterminator="\n").writerows([header, *rows])
+    return text.getvalue()

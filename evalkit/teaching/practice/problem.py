@@ -1,12 +1,45 @@
-"""The object that the practice notebook talks to."""
+"""What a learner is told about a set, and how their answer compares with its key."""
+
+import re
+from typing import Any
+
+from pandas.api.types import is_list_like
 
 from evalkit.results.evaluation import Evaluation
-from evalkit.teaching.message import Message
-from evalkit.teaching.practice.brief import brief
-from evalkit.teaching.practice.files import as_evaluation
-from evalkit.teaching.practice.key import compute_key
-from evalkit.teaching.practice.marking import mark
-from evalkit.teaching.practice.planting import plant
+from evalkit.teaching.message import Fold, Message, Part
+from evalkit.teaching.practice.cases import read_toml
+from evalkit.teaching.practice.key import (
+    TRAPS,
+    Finding,
+    Key,
+    Trap,
+    compute_key,
+    name_lesson,
+    name_rows,
+)
+from evalkit.teaching.practice.planting import Planted, as_evaluation, plant
+
+ROWS_SHOWN = 6
+
+_VERDICTS = {
+    "do not release": "do_not_release",
+    "don't release": "do_not_release",
+    "inconclusive": "inconclusive",
+    "pass": "passes",
+    "passes": "passes",
+    "passes the demonstration rule": "passes",
+    "passes the evidence rule": "passes",
+}
+_TRAPS = {
+    words: trap.name
+    for trap in TRAPS
+    for words in (trap.name, trap.title, trap.title.removeprefix("a "))
+} | {"error": "errors"}
+_WANTED = (
+    'The verdict is "passes", "inconclusive" or "do not release". The traps are a list made from '
+    + ", ".join(f'"{trap.name}"' for trap in TRAPS)
+    + ", or `[]` if you found none."
+)
 
 
 class Practice:
@@ -29,3 +62,103 @@ class Practice:
         """Compare a verdict and a list of trap names with the key. A wrong answer never raises."""
         # From fresh tables, since the learner may have edited `data` to try a what-if.
         return mark(compute_key(as_evaluation(self._planted)), verdict, traps)
+
+
+def brief(planted: Planted) -> Message:
+    """Return the setting, the plan, the rule in words, and the traps. None depends on results."""
+    plan = planted.plan
+    return Message(
+        "note",
+        f"Practice set {planted.seed}.",
+        planted.story,
+        f"The baseline is version `{plan.baseline}`, and the candidate is version "
+        f"`{plan.candidate}`. The plan has {len(planted.cases)} cases, with {plan.trials} trials "
+        "each. Trust the labels `task_met` and `confirmed`; `judge_pass` is a grader's verdict. "
+        "The data are invented: model-written text, with results drawn from the seed.",
+        f"What is the verdict under the {plan.rule} rule? Stop at the first step that applies.",
+        read_toml("wording")["rules"][plan.rule],
+        "Which traps are in the data? There may be up to three of these, or none.",
+        [f"`{trap.name}` ({trap.title}). {trap.definition}" for trap in TRAPS],
+    )
+
+
+def mark(key: Key, verdict: object, traps: Any) -> Message:
+    """Return the feedback. An answer that is blank or unreadable gives nothing away."""
+    if isinstance(traps, str):
+        traps = traps.split(",")
+    listed = list(traps) if is_list_like(traps) else [traps]
+    if any(answer is ... for answer in [verdict, *listed]):
+        return Message("note", "Not attempted.", f"Replace each `...` and run it again. {_WANTED}")
+    named = [words for item in listed if (words := _loosely(item)) not in ("", "none")]
+    unread = [f"`{words:.60}` is not one of the traps." for words in named if words not in _TRAPS]
+    if _loosely(verdict) not in _VERDICTS:
+        unread.insert(0, f"`{verdict!r:.60}` is not a verdict.")
+    if unread:
+        return Message("note", "Not checked.", " ".join(unread[:3]), _WANTED)
+    return _compare(key, _VERDICTS[_loosely(verdict)], {_TRAPS[words] for words in named})
+
+
+def _compare(key: Key, verdict: str, named: set[str]) -> Message:
+    decision = key.decision
+    verdict_right, traps_right = verdict == decision.verdict, named == set(key.present)
+    parts: list[Part] = [
+        f"The verdict: {decision.headline}.",
+        [reason.message for reason in decision.reasons] + _about_verdict(key, verdict),
+    ]
+    if not key.present:
+        parts.append("This set has no trap.")
+    for trap, finding in key.findings.items():
+        if finding.present or trap.name in named:
+            parts += _about_trap(trap, finding, trap.name in named)
+    if verdict_right and traps_right:
+        return Message("right", "Right.", "Your verdict and your diagnosis both hold.", *parts)
+    if verdict_right:
+        summary = "Your verdict is right, but your diagnosis is not."
+    elif traps_right:
+        summary = "Your diagnosis is right, but your verdict is not."
+    else:
+        summary = "Neither your verdict nor your diagnosis is right."
+    return Message("wrong", "Not quite.", summary, *parts)
+
+
+def _about_verdict(key: Key, said: str) -> list[str]:
+    decision, notes = key.decision, []
+    if decision.verdict == "passes" and key.present:
+        notes.append(
+            "A version can pass a rule with a trap in its data. The rule sees only what its steps "
+            "ask about, so report the trap beside the verdict."
+        )
+    if said != decision.verdict:
+        if said == "do_not_release":
+            notes.append('Go through the steps again: none that says "do not release" applies.')
+        elif decision.verdict == "do_not_release":
+            notes.append("The first reason decides, since the rule stops at that step.")
+        elif said == "passes":
+            notes.append("The first reason is enough to prevent a pass.")
+        else:
+            notes.append('No step that says "inconclusive" applies before the one that passes it.')
+        lesson = "04_decide" if decision.rule == "demonstration" else "10_sample_size"
+        notes.append(f"For more on the rule, see {name_lesson(lesson)}.")
+    return notes
+
+
+def _about_trap(trap: Trap, finding: Finding, named: bool) -> list[Part]:
+    lesson = f"For more on this trap, see {name_lesson(trap.lesson)}."
+    if not finding.present:
+        test = f'Its definition is: "{trap.definition}"'
+        return [f"You named `{trap.name}`, but it is not in this set.", [test, finding.why, lesson]]
+    rows = finding.rows
+    opening = f"You {'found' if named else 'missed'} `{trap.name}`: {trap.title}."
+    parts: list[Part] = [opening, [finding.why, *name_rows(rows), lesson]]
+    # Each trap shows in its own label. Crashes and missing rows have no response to read.
+    label = {"confirmation": "confirmed", "grader": "judge_pass"}.get(trap.name, "task_met")
+    said = ["response", label] if rows["response"].notna().any() else ["status"]
+    table = rows[["case_id", "version_id", "trial_id", "input", *said]]
+    if len(rows) > ROWS_SHOWN:
+        table = table.drop_duplicates("case_id").head(ROWS_SHOWN)
+    title = "Read the rows" if len(rows) <= ROWS_SHOWN else "Read some of the rows"
+    return [*parts, Fold(title, table.reset_index(drop=True))]
+
+
+def _loosely(text: object) -> str:
+    return re.sub(r"[\s_-]+", " ", str(text)).casefold().strip(". `")
