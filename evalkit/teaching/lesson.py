@@ -6,14 +6,13 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.course import DATA, NOTEBOOKS
+from evalkit.course import DATA
 from evalkit.errors import EvaluationError
-from evalkit.teaching.exercises import Exercise
-from evalkit.teaching.feedback import load_feedback
+from evalkit.teaching.cells import read_cells, section_of, solution_of
+from evalkit.teaching.feedback import find_feedback
 from evalkit.teaching.first_tries import FirstTries
 from evalkit.teaching.message import Message, Part
 from evalkit.teaching.predictions import Number, Prediction, Sentence
-from evalkit.teaching.solved import section_of, solution_of
 from evalkit.words import counted
 
 
@@ -31,13 +30,12 @@ class Lesson:
     """
 
     def __init__(self, name: str, save: bool = True) -> None:
-        known = sorted(path.stem for path in (NOTEBOOKS / "solutions").glob("*.ipynb"))
-        if name not in known:
-            raise EvaluationError(f"There is no lesson {name!r}. There are: {', '.join(known)}.")
-        feedback = load_feedback(name)
+        here = Path.cwd()
+        feedback = find_feedback(name, here.parent if here.name == "solutions" else here)
         self.name = name
-        self._predictions: dict[str, Prediction] = feedback.PREDICTIONS
-        self._exercises: dict[str, Exercise] = feedback.EXERCISES
+        self._predictions, self._exercises = feedback.predictions, feedback.exercises
+        self._cells = read_cells(feedback.home / f"{name}.ipynb")
+        self._solved = read_cells(feedback.home / "solutions" / f"{name}.ipynb")
         self._answers: dict[str, Any] = {}
         self._tries = FirstTries(name, Path.cwd() / "answers" / f"{name}.jsonl" if save else None)
         pd.set_option("display.max_colwidth", None)  # A response must be read whole.
@@ -77,7 +75,7 @@ class Lesson:
     def check(self, name: str, value: Any) -> Message:
         """Compare a prediction with the computed `value`, or try an exercise's function."""
         if name in self._exercises:
-            return self._exercises[name].check(value, solution_of(self.name, name))
+            return self._exercises[name].check(value, solution_of(name, self._solved))
         prediction: Any = self._prediction(name)
         if name not in self._answers:
             advice = "Fill in the prediction above and run its cell. Then run this one again."
@@ -103,7 +101,7 @@ class Lesson:
         marked = {n: p for n, p in self._predictions.items() if not isinstance(p, Sentence)}
         tries = {name: tried for name, tried in self._tries.read().items() if name in marked}
         missed = [
-            f'{marked[name].question} You said {answer}. Reread "{section_of(self.name, name)}".'
+            f'{marked[name].question} You said {answer}. Reread "{section_of(name, self._cells)}".'
             for name, (answer, right) in tries.items()
             if not right
         ]

@@ -22,7 +22,7 @@ class Number:
     """
 
     question: str
-    ask: str
+    ask: str = ""
     mistakes: Mapping[Any, str]
     unit: str = ""  # Written after the number: "%", " points".
     within: float = 0.0
@@ -67,7 +67,7 @@ class Choice:
     """One of a few words, in any letter case. True and False read as "yes" and "no"."""
 
     question: str
-    ask: str
+    ask: str = ""
     choices: Sequence[str]
     mistakes: Mapping[Any, str]
 
@@ -97,7 +97,7 @@ class Sentence:
     """The learner's own words. They are not marked; a sample answer follows in the lesson."""
 
     question: str
-    ask: str
+    ask: str = ""
     mistakes: Mapping[Any, str] = field(default_factory=dict)  # For the instructor guide alone.
     wanted = "a sentence in quotes"
 

@@ -4,8 +4,8 @@ import json
 import re
 
 from evalkit.course import NOTEBOOKS
+from evalkit.teaching.cells import read_cells, section_of
 from evalkit.teaching.predictions import Choice, Number, Sentence
-from evalkit.teaching.solved import section_of
 
 
 def outputs(notebook):
@@ -62,7 +62,7 @@ def test_each_exercise_rejects_its_typical_mistakes_and_a_typed_in_answer(feedba
 
 def test_each_prediction_has_a_diagnosis_and_a_section_to_reread(name, feedback):
     for key, prediction in feedback[0].items():
-        assert section_of(name, key) and prediction.mistakes, key
+        assert section_of(key, read_cells(NOTEBOOKS / f"{name}.ipynb")) and prediction.mistakes, key
         if isinstance(prediction, Choice):
             assert set(prediction.mistakes) <= set(prediction.choices), key
 
