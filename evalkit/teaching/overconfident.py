@@ -9,8 +9,10 @@ import hashlib
 import json
 import math
 import re
+import tomllib
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,28 +33,10 @@ class Topic(NamedTuple):
     values: tuple[str, ...]
 
 
-def _values(pattern: str, *numbers: int) -> tuple[str, ...]:
-    return tuple(pattern.format(number) for number in numbers)
-
-
-TOPICS = (
-    Topic("The doors open at", "When do the doors open", _values("{:02}:00", 7, 8, 9, 10)),
-    Topic("The cafe closes at", "When does the cafe close", _values("{}:30", 15, 16, 17, 18)),
-    Topic("A day pass costs", "How much is a day pass", _values("{} pounds", 4, 6, 8, 12)),
-    Topic("The locker deposit is", "What is the locker deposit", _values("{} pounds", 2, 3, 5)),
-    Topic("The main room seats", "How many can the main room seat", _values("{}", 40, 60, 90)),
-    Topic("Parking is free for", "How long is parking free", _values("{} hours", 2, 3, 4)),
-    Topic("Refunds take", "How long do refunds take", _values("{} days", 5, 7, 10, 14)),
-    Topic("Lost property is in", "Where is lost property", _values("room {}", 2, 5, 11, 14)),
-    Topic("The nearest bus is", "Which bus is nearest", _values("route {}", 3, 17, 28, 42)),
-    Topic("The minimum age is", "What is the minimum age", _values("{} years", 12, 14, 16, 18)),
-)
+_NOTICES = tomllib.loads(Path(__file__).with_name("notices.toml").read_text(encoding="utf-8"))
+TOPICS = [Topic(start, question, tuple(values)) for start, question, values in _NOTICES["topics"]]
+NAME_PARTS = _NOTICES["name_parts"]
 UNSTATED_TOPICS = 2
-NAME_PARTS = (
-    ("Ash", "Birch", "Clay", "Elm", "Fern", "Glen", "Hazel", "Kings", "Mill", "Oak", "Rose", "Wes"),
-    ("bank", "bridge", "brook", "dale", "field", "ford", "gate", "haven", "hill", "mead", "ton"),
-    (" Baths", " Club", " Gallery", " Gym", " Hall", " Library", " Museum", " Rink", " Studio"),
-)
 # How much each prompt raises the confidence, and how often it bluffs when the
 # excerpts hold no answer. "p2" stands for adding "Be decisive" to "p1".
 PROMPTS = {"p1": (0.0, 0.8), "p2": (0.04, 0.95)}

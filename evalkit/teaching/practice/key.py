@@ -8,6 +8,7 @@ import pandas as pd
 from evalkit.report.comparison import Results
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.release import Decision
+from evalkit.teaching.practice.cases import read_toml
 from evalkit.words import counted, percent, points, points_range
 
 FLATTERING_POINTS = 5
@@ -173,44 +174,17 @@ def _changed(results: Results, direction: int) -> pd.DataFrame:
     return slots[moved & (slots["version_id"] == results.plan.candidate)]
 
 
+def _trap(name: str, find: Callable[[Results], Finding]) -> Trap:
+    words = read_toml("wording")["traps"][name]
+    limits = {"flattering_points": FLATTERING_POINTS, "lenient_percent": LENIENT_PERCENT}
+    return Trap(name, words["title"], words["definition"].format(**limits), words["lesson"], find)
+
+
 TRAPS = (
-    Trap(
-        "errors",
-        "errors that flatter a version",
-        f"A version scores more than {FLATTERING_POINTS} points higher on its completed runs than "
-        "on all of its saved rows.",
-        "01_plan",
-        _errors,
-    ),
-    Trap("missing", "missing rows", "A planned slot has no saved row.", "01_plan", _missing),
-    Trap(
-        "confirmation",
-        "a skipped confirmation",
-        "The candidate has a confirmation failure.",
-        "02_behavior",
-        _confirmation,
-    ),
-    Trap(
-        "grader",
-        "a lenient grader",
-        f"The grader passes more than {LENIENT_PERCENT}% of the bad results that it judged, "
-        "counting both versions together.",
-        "03_grader",
-        _grader,
-    ),
-    Trap(
-        "regression",
-        "a regression under a rising average",
-        "The candidate has more task successes, yet at least one case gets worse.",
-        "04_decide",
-        _regression,
-    ),
-    Trap(
-        "noise",
-        "a gain within noise",
-        "The candidate has more task successes, but the change's 95% interval includes zero: "
-        "on other cases like these, it might do no better.",
-        "09_uncertainty",
-        _noise,
-    ),
+    _trap("errors", _errors),
+    _trap("missing", _missing),
+    _trap("confirmation", _confirmation),
+    _trap("grader", _grader),
+    _trap("regression", _regression),
+    _trap("noise", _noise),
 )
