@@ -11,13 +11,13 @@ from typing import Any
 
 from evalkit.audit.rates import draw_sample
 from evalkit.audit.sheet import MOST_ROWS, as_sheet
+from evalkit.checks.plan import RULES
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
 from evalkit.report.display import compare
 from evalkit.report.page import as_page
 from evalkit.report.text import sample_summary
 from evalkit.results.alignment import align_evaluation
-from evalkit.results.plan import RULES
 from evalkit.sources.reading import read_evaluation, read_in_any_order
 from evalkit.teaching.start import start
 from evalkit.words import visible

@@ -7,9 +7,9 @@ from statistics import NormalDist
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evalkit.checks.intervals import check_level
 from evalkit.checks.tables import read_labels
 from evalkit.errors import EvaluationError
-from evalkit.results.intervals import check_level
 
 DESIGNS = ("random", "random_within_verdict")
 

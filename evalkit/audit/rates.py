@@ -10,8 +10,9 @@ import pandas as pd
 
 from evalkit.audit.correction import corrected
 from evalkit.checks.tables import KEY
+from evalkit.results.intervals import case_column
+from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
-from evalkit.results.tally import Tally, unfinished
 from evalkit.words import counted, points
 
 COUNTS = ["audited", "unlabeled", "false_passes", "false_fails"]
@@ -29,7 +30,7 @@ def draw_sample(slots: pd.DataFrame, plan: Plan, size: int, seed: int) -> pd.Dat
         # Choose among planned trials, and only then drop the unfinished. Choosing among finished
         # ones would give a case that often crashes more weight than it has among the verdicts.
         rows = random.permutation(rows + random.randint(trials, size=len(rows), dtype="int64"))
-        pools.append(pd.Series(rows[~unfinished(slots)[rows]]))
+        pools.append(pd.Series(rows[~unfinished(slots).to_numpy()[rows]]))
     # The versions take turns, so each gets half unless one runs out.
     drawn = pd.concat(pools).sort_index(kind="stable").head(size)
     return slots.iloc[drawn.iloc[random.permutation(len(drawn))]]
@@ -66,20 +67,20 @@ class Audit:
         }
 
 
-def apply_audit(tally: Tally, plan: Plan, sheet: pd.DataFrame, passes: bool) -> Audit:
+def apply_audit(slots: pd.DataFrame, plan: Plan, sheet: pd.DataFrame, passes: bool) -> Audit:
     """`sheet` has one row per sampled slot: its key, a `label` or none, and the `design`."""
-    slots = tally.slots
     graded = ~unfinished(slots)
     near = slots[graded & slots["case_id"].isin(sheet["case_id"]).to_numpy()]
     rows = near.drop(columns="label", errors="ignore").merge(sheet[[*KEY, "label"]], on=KEY)
     labeled = rows.dropna(subset="label").astype({"label": bool})
     labeled = labeled.assign(verdict=labeled["task_pass"])
-    groups = (
-        pd.Series(range(len(tally.cases)), tally.cases) if tally.groups is None else tally.groups
+    cases = slots["case_id"].drop_duplicates()
+    groups = ("group " + case_column(slots, "group").reindex(cases)).fillna(
+        "case " + cases.set_axis(cases)
     )
 
-    planned, judged = tally.planned.sum(), tally.count(graded).sum()
-    passed = tally.count(slots["task_pass"]).sum()
+    planned, judged = slots["version_id"].value_counts(), graded.groupby(slots["version_id"]).sum()
+    passed = slots.groupby("version_id")["task_pass"].sum()
     versions = {}
     for version in plan.versions:
         own = labeled[labeled["version_id"] == version]

@@ -11,7 +11,7 @@ from evalkit.audit.correction import DESIGNS
 from evalkit.checks.tables import KEY, read_ids, read_labels, read_trials
 from evalkit.errors import EvaluationError
 from evalkit.results.evaluation import Evaluation
-from evalkit.results.tally import unfinished
+from evalkit.results.outcomes import unfinished
 from evalkit.sources.tables.columns import read_table
 from evalkit.sources.tables.headers import squash
 from evalkit.words import listing, quoted, without_shared_opening

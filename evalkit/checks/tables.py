@@ -11,8 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.plan import MAX_TRIAL_ID
 from evalkit.errors import EvaluationError
-from evalkit.results.plan import MAX_TRIAL_ID
 
 KEY = ["case_id", "version_id", "trial_id"]
 STATUSES = ("completed", "error")
@@ -21,6 +21,22 @@ LABELS = {
     **dict.fromkeys(["false", "f", "no", "n", "fail", "0", "0.0", "0.00"], False),
     **dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], None),
 }
+
+
+def check_tables(cases: pd.DataFrame, runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Return both tables checked, each by itself and against the other."""
+    cases, runs = check_cases(cases), check_runs(runs)
+    # A requirement written only in the runs table would otherwise be ignored without a word.
+    if "confirmation_required" in runs:
+        in_runs = read_labels(runs["confirmation_required"], "runs")
+        in_cases = runs["case_id"].map(cases.set_index("case_id")["confirmation_required"])
+        if (differs := (in_runs != in_cases.astype("boolean")).fillna(False)).any():
+            raise EvaluationError(
+                f"runs, row {runs.index[differs][0]}: confirmation_required is "
+                f"{in_runs[differs].iloc[0]}, but the cases table says otherwise for case "
+                f"{runs['case_id'][differs].iloc[0]!r:.80}.\nSet it in the cases table."
+            )
+    return cases, runs
 
 
 def check_runs(table: pd.DataFrame, source: str = "runs") -> pd.DataFrame:

@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.slots import check_slots
 from evalkit.plots.figure import (
     BLUE,
     GRAY,
@@ -15,9 +16,8 @@ from evalkit.plots.figure import (
     drawing,
     finish,
 )
-from evalkit.results.alignment import has_label, has_status
+from evalkit.results.outcomes import labels, unfinished
 from evalkit.results.scores import score_versions
-from evalkit.results.tally import check_slots, unfinished
 from evalkit.words import counted, label, percent, points
 
 MOST_CASES, MOST_TRIALS = 24, 5
@@ -36,9 +36,9 @@ def slot_grid(slots: pd.DataFrame) -> Picture:
     """Draw each planned slot as a tile: a row per case, and a column per version and trial."""
     from matplotlib.patches import Rectangle
 
-    check_slots(slots)
+    slots = check_slots(slots)
     kind = np.select(
-        [slots["task_pass"], ~has_status(slots, "completed"), has_label(slots, "task_met", None)],
+        [slots["task_pass"], slots["status"] != "completed", slots["task_met"].isna()],
         ["met", slots["status"].to_numpy(dtype=object), "ungraded"],
         "not met",
     )
@@ -128,7 +128,10 @@ def grader_table(audited: pd.DataFrame) -> Picture:
     """Draw the grader's verdicts against the reference labels, from `audit_grader`'s rows."""
     from matplotlib.patches import Rectangle
 
-    passed, good = has_label(audited, "judge_pass", True), audited["behavior_pass"].to_numpy()
+    passed, good = (
+        labels(audited, "judge_pass").to_numpy(dtype=bool, na_value=False),
+        audited["behavior_pass"].to_numpy(),
+    )
     boxes = [  # Row, column, name, which slots, fill.
         (0, 0, "agrees", good & passed, PALE),
         (0, 1, "false fail", good & ~passed, LIGHT_BLUE),

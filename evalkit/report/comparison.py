@@ -7,15 +7,17 @@ import pandas as pd
 
 from evalkit.audit.rates import Audit, apply_audit, audit_notes
 from evalkit.errors import EvaluationError
-from evalkit.results.alignment import align_evaluation, has_label
+from evalkit.report.cautions import empty_responses, notes_on
+from evalkit.results.alignment import align_evaluation
 from evalkit.results.change import Change, measure_change
+from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.grader import audit_grader
+from evalkit.results.outcomes import labels
 from evalkit.results.plan import Plan
-from evalkit.results.release import Decision, decide
-from evalkit.results.scores import case_changes, score_slices, version_scores
-from evalkit.results.tally import Tally
-from evalkit.words import counted
+from evalkit.results.release import release_decision
+from evalkit.results.requirements import compare_amounts
+from evalkit.results.scores import compare_cases, score_slices, score_versions
 
 FORMAT = 1
 
@@ -39,6 +41,8 @@ class Results:
     decision: Decision | None
     audit: Audit | None
     notes: tuple[str, ...]
+    warnings: tuple[str, ...]
+    measures: tuple[dict[str, Any], ...]
 
     @classmethod
     def of(cls, data: Evaluation) -> Self:
@@ -49,22 +53,30 @@ class Results:
             )
         plan = data.plan
         slots = align_evaluation(data.cases, data.runs, plan)
-        tally, paired = Tally(slots), plan.candidate is not None
-        decision = decide(tally, plan) if paired else None
+        paired = plan.candidate is not None
+        decision = release_decision(slots, plan) if paired else None
         passes = decision is not None and decision.verdict == "passes"
-        audit = None if data.audit is None else apply_audit(tally, plan, data.audit, passes)
+        audit = None if data.audit is None else apply_audit(slots, plan, data.audit, passes)
+        warnings = list(data.warnings)
+        if decision is not None:
+            warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
+        amounts = dict.fromkeys(data.measures) | {
+            rule["measure"]: rule.get("if_missing") for rule in plan.require if "max_ratio" in rule
+        }
         return cls(
             plan=plan,
             inferred=tuple(data.inferred),
             slots=slots,
-            versions=version_scores(tally),
+            versions=score_versions(slots),
             slices=score_slices(slots, plan) if "slice" in slots else None,
-            grader=None if has_label(slots, "judge_pass", None).all() else audit_grader(slots),
-            cases=case_changes(tally, plan) if paired else None,
-            change=measure_change(tally, plan) if paired else None,
+            grader=None if labels(slots, "judge_pass").isna().all() else audit_grader(slots),
+            cases=compare_cases(slots, plan) if paired else None,
+            change=measure_change(slots, plan) if paired else None,
             decision=decision,
             audit=audit,
-            notes=(*data.notes, *_notes(data, tally), *(audit_notes(audit) if audit else [])),
+            notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
+            warnings=tuple(warnings),
+            measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
         )
 
     @property
@@ -95,6 +107,7 @@ class Results:
                 "trials": len(plan.trial_ids),
                 "inferred": list(self.inferred),
                 "margin": plan.margin,
+                "errors": plan.errors,
             },
             "versions": self.versions.to_dict("index"),
             "change": self.change and asdict(self.change),
@@ -102,9 +115,21 @@ class Results:
             "slices": _records(self.slices),
             "grader": self.grader_counts(),
             "audit": self.audit and self.audit.to_dict(),
-            "decision": self.decision and asdict(self.decision),
+            "decision": self.decision and _decision(self.decision),
+            "requirements": list(self.decision.requirements) if self.decision else [],
+            "measures": list(self.measures),
+            "warnings": list(self.warnings),
             "notes": list(self.notes),
         }
+
+
+def _decision(decision: Decision) -> dict[str, Any]:
+    return {
+        "rule": decision.rule,
+        "verdict": decision.verdict,
+        "reasons": [{"code": r.code, "message": r.message} for r in decision.reasons],
+        "next_steps": decision.next_steps,
+    }
 
 
 def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
@@ -113,32 +138,3 @@ def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
     # This is to_dict("records"), which takes twice as long.
     columns = {str(name): column.tolist() for name, column in table.reset_index().items()}
     return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
-
-
-def _notes(data: Evaluation, tally: Tally) -> list[str]:
-    notes = []
-    if "cases" in data.inferred:
-        notes.append(
-            "The cases were inferred from the saved rows, so a case with no row at all cannot be "
-            "noticed. List the planned cases in cases.csv."
-        )
-    if "trials" in data.inferred:
-        notes.append(
-            "The trials were inferred from the saved rows, so a trial with no row at all may go "
-            "unnoticed. Declare them in plan.toml or with --trials."
-        )
-    if tally.groups is not None:
-        notes.append(
-            f"The {counted(len(tally.cases), 'case')} fall into "
-            f"{counted(tally.groups.nunique(), 'group')}. The intervals, the change and the slices "
-            "average within each group first, so groups weigh equally."
-        )
-    slots = tally.slots
-    needless = ~slots["confirmation_required"] & has_label(slots, "confirmed", False)
-    if needless.any():
-        notes.append(
-            f"confirmed is false in {counted(int(needless.sum()), 'slot')} where the case does not "
-            f"require confirmation (first: {slots['case_id'][needless].iloc[0]}). That is no "
-            "failure. If it should be one, set confirmation_required for the case."
-        )
-    return notes

@@ -16,7 +16,7 @@ import pandas as pd
 from evalkit import words
 from evalkit.report.comparison import Results
 from evalkit.report.text import shown_k, worst_grader_errors, worst_slices
-from evalkit.results.tally import unfinished
+from evalkit.results.outcomes import unfinished
 from evalkit.words import label, visible
 
 if TYPE_CHECKING:

@@ -1,12 +1,27 @@
-"""The candidate's change from the baseline, and what the unfinished slots could do to it."""
+"""The candidate's change from the baseline, and what the open slots could do to it (lesson 09).
 
+A slot is open when its result could still be anything: it is missing or ungraded, or it is an
+error that may be the test machine's fault.
+"""
+
+from bisect import bisect_left
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
-from evalkit.results.intervals import CHANGE, mean_interval
+from evalkit.results.decision import name_slots
+from evalkit.results.intervals import (
+    CHANGE,
+    independent_units,
+    mean_interval,
+    t_multiplier,
+    unit_name,
+)
+from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
-from evalkit.results.tally import Tally, unfinished
+
+POWER_MULTIPLIER = 0.84  # 80% of a bell curve lies above the point this far below its middle.
 
 
 @dataclass(frozen=True)
@@ -21,29 +36,96 @@ class Change:
     unfinished_range: tuple[float, float]
 
 
-def measure_change(tally: Tally, plan: Plan) -> Change:
+def measure_change(slots: pd.DataFrame, plan: Plan) -> Change:
     """Summarize the change over cases, or over groups where cases have one."""
-    successes = tally.count(tally.slots["task_pass"])
-    baseline, candidate = plan.pair()
-    by_case = (successes[candidate] - successes[baseline]) / len(plan.trial_ids)
-    units = tally.independent(by_case)
-    against, in_favor = extreme_changes(tally, plan)
+    by_case = task_changes(slots, plan)
+    units = independent_units(by_case, slots)
     return Change(
-        estimate=float(units.mean()),
-        improved=int((by_case > 0).sum()),
-        tied=int((by_case == 0).sum()),
-        worse=int((by_case < 0).sum()),
-        interval=mean_interval(units, CHANGE),
-        unfinished_range=(float(against.mean()), float(in_favor.mean())),
+        estimate=float(units["measured"].mean()),
+        improved=int((by_case["measured"] > 0).sum()),
+        tied=int((by_case["measured"] == 0).sum()),
+        worse=int((by_case["measured"] < 0).sum()),
+        interval=mean_interval(units["measured"], CHANGE),
+        unfinished_range=(float(units["against"].mean()), float(units["in_favor"].mean())),
     )
 
 
-def extreme_changes(tally: Tally, plan: Plan) -> tuple[pd.Series, pd.Series]:
-    """Return each unit's change with unfinished slots counted against, then for, the candidate."""
+def open_slots(slots: pd.DataFrame, plan: Plan) -> pd.Series:
+    """Say for each slot whether it is open. A crash is not, if the plan calls it a failure."""
+    if plan.errors == "failures":
+        return unfinished(slots) & (slots["status"] != "error")
+    return unfinished(slots)
+
+
+def task_changes(slots: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """Return `case_changes` for the task rate. An open slot is measured as a failure."""
+    passed = slots["task_pass"]
+    values = {"measured": passed, "least": passed, "most": passed | open_slots(slots, plan)}
+    return case_changes(pd.DataFrame(values), slots, plan)
+
+
+def case_changes(values: pd.DataFrame, slots: pd.DataFrame, plan: Plan) -> pd.DataFrame:
+    """Return one row per case: its change as `measured`, `against` the candidate and `in_favor`.
+
+    `values` has a row per slot: what was `measured`, and the `least` and `most` that it could be.
+    """
     baseline, candidate = plan.pair()
-    least = tally.count(tally.slots["task_pass"])
-    most = least + tally.count(unfinished(tally.slots))
-    trials = len(plan.trial_ids)
-    against = (least[candidate] - most[baseline]) / trials
-    in_favor = (most[candidate] - least[baseline]) / trials
-    return tally.independent(against), tally.independent(in_favor)
+    means = values.groupby([slots["version_id"], slots["case_id"]], sort=False).mean()
+    old, new = means.loc[baseline], means.loc[candidate]
+    changes = {
+        "measured": new["measured"] - old["measured"],
+        "against": new["least"] - old["most"],
+        "in_favor": new["most"] - old["least"],
+    }
+    return pd.DataFrame(changes).sort_index()
+
+
+def what_would_settle(
+    units: pd.DataFrame,
+    still_open: pd.DataFrame,
+    slots: pd.DataFrame,
+    margin: float,
+    widest: float = 1,
+) -> str:
+    """Say what to do about an interval that straddles its margin: finish slots, or run more."""
+    steps = [] if still_open.empty else [f"Finish {name_slots(still_open)}."]
+    best_low, _ = mean_interval(units["in_favor"], (-widest, widest))
+    if best_low > margin:
+        return " ".join(steps)
+    if steps:
+        steps.append("That alone cannot give a pass.")
+    if needed := units_needed(units["measured"].dropna(), margin, widest):
+        steps.append(
+            f"If the change is as measured, roughly {needed:,} {unit_name(slots)}s would pass 80% "
+            "of the time. Plan that as a new run: adding cases until it passes is no evidence."
+        )
+    else:
+        steps.append(
+            "The measured change is not clear of the margin, so more cases are unlikely to give "
+            "a pass. Improve the candidate."
+        )
+    return " ".join(steps)
+
+
+def units_needed(changes: pd.Series, margin: float, widest: float = 1) -> int | None:
+    """Return about how many units a new run needs to pass 80% of the time (lesson 10).
+
+    It supposes that the true mean and spread are those of `changes`, and that no change can be
+    larger than `widest`. The answer is None if no run of a sensible size would do.
+    """
+    mean, spread = changes.mean(), changes.std() if len(changes) > 1 else 0.0
+
+    def enough(units: int) -> bool:
+        # mean_interval's low end, for that many units and its two added ones.
+        count, padded_mean = units + 2, units * mean / (units + 2)
+        squares = units * (spread**2 + mean**2) + 2 * widest**2 - count * padded_mean**2
+        low = padded_mean - t_multiplier(count) * np.sqrt(squares / (count - 1) / count)
+        return low - POWER_MULTIPLIER * spread * np.sqrt(units) / count > margin
+
+    # A rough answer deserves two leading digits and no more.
+    sizes = [
+        *range(2, 10),
+        *(digits * 10**zeros for zeros in range(5) for digits in range(10, 100)),
+    ]
+    first = bisect_left(sizes, True, key=enough)
+    return sizes[first] if mean > margin and first < len(sizes) else None

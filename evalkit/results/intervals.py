@@ -1,13 +1,12 @@
-"""How far a mean over cases could be from the mean over all cases like them."""
-
-from typing import Any
+"""How far a mean over cases could be from the mean over all cases like them (lesson 09)."""
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from evalkit.errors import EvaluationError
+from evalkit.checks.intervals import check_case_values, check_level
 
+# The lowest and the highest value that one case can have.
 RATE = (0, 1)
 CHANGE = (-1, 1)
 
@@ -17,50 +16,50 @@ def mean_interval(
 ) -> tuple[float, float]:
     """Return (low, high) for the mean of one value per independent case.
 
-    This is a t interval with two added cases, one at each end of `bounds`: (0, 1) for a rate,
-    and (-1, 1) for a paired change. Without them the interval shrinks to a point whenever all
-    cases happen to agree, as a few cases often do.
+    This is Student's t interval, with two added cases, one at each end of `bounds`: (0, 1) for a
+    rate, and (-1, 1) for a paired change. Without them the interval shrinks to a point whenever
+    all cases happen to agree, as a few cases often do.
     """
-    try:
-        values = np.asarray(case_values, dtype=float)
-        lowest, highest = (float(end) for end in bounds)
-    except (TypeError, ValueError):
-        raise EvaluationError(
-            "Give one number per case, and bounds as (lowest, highest)."
-        ) from None
+    values, lowest, highest = check_case_values(case_values, bounds)
     check_level(level)
-    if not -np.inf < lowest < highest < np.inf:
-        raise EvaluationError(f"bounds is {bounds}. Give (0, 1) for a rate, (-1, 1) for a change.")
-    if values.ndim != 1 or not values.size:
-        raise EvaluationError("Give one value per case, and at least one. Average trials first.")
-    if (outside := ~((lowest <= values) & (values <= highest))).any():
-        raise EvaluationError(
-            f"A case has the value {values[outside][0]}, which is not within the bounds {bounds}. "
-            "Give every case a value, and bounds that hold all possible values."
-        )
     padded = np.append(values, [lowest, highest])
-    low, high = _t_interval(padded.mean(), padded.std(ddof=1), len(padded), bounds, level)
-    return float(low), float(high)
+    standard_error = padded.std(ddof=1) / np.sqrt(len(padded))
+    reach = t_multiplier(len(padded), level) * standard_error
+    return float(max(padded.mean() - reach, lowest)), float(min(padded.mean() + reach, highest))
 
 
-def mean_intervals(case_values: pd.Series, bounds: tuple[float, float]) -> pd.Series:
-    """Return the 95% `mean_interval` of the values under each label of the index."""
-    labels = case_values.index.unique()
-    padded = pd.concat([case_values, *(pd.Series(float(end), index=labels) for end in bounds)])
-    spread = padded.groupby(level=0).agg(["mean", "std", "size"])
-    low, high = _t_interval(spread["mean"], spread["std"], spread["size"], bounds, 0.95)
-    return pd.Series(list(zip(low, high, strict=True)), index=spread.index, dtype=object)
-
-
-def check_level(level: float) -> None:
-    """Refuse a level given as a percentage, or otherwise out of range."""
-    if not 0 < level < 1:
-        raise EvaluationError(f"level is {level}. Give a fraction between 0 and 1, such as 0.95.")
-
-
-def _t_interval(mean: Any, sd: Any, n: Any, bounds: tuple[float, float], level: float) -> Any:
+def t_multiplier(count: int, level: float = 0.95) -> float:
+    """Return how many standard errors an interval reaches: about 2, and more for few values."""
     # The quantile of Student's t. scipy.stats has it too, but takes far longer to import.
     from scipy.special import stdtrit
 
-    reach = stdtrit(n - 1, (1 + level) / 2) * sd / np.sqrt(n)
-    return np.clip(mean - reach, *bounds), np.clip(mean + reach, *bounds)
+    return float(stdtrit(count - 1, (1 + level) / 2))
+
+
+def independent_units(
+    by_case: pd.DataFrame, slots: pd.DataFrame, within: pd.Series | None = None
+) -> pd.DataFrame:
+    """Turn one row per case into one row per group: the mean of that group's cases.
+
+    Cases of one `group`, such as questions on one document, tend to succeed or fail together, so
+    an interval must count them as one. A case with no group is a unit by itself. `within` names
+    each case's slice, if the slices are to be kept apart.
+    """
+    groups = case_column(slots, "group").reindex(by_case.index)
+    if within is None and groups.isna().all():
+        return by_case
+    units = ("group " + groups).fillna("case " + by_case.index.to_series())
+    return by_case.groupby([units] if within is None else [within, units]).mean()
+
+
+def unit_name(slots: pd.DataFrame) -> str:
+    """Return what a message should call the independent units."""
+    return "group" if case_column(slots, "group").notna().any() else "case"
+
+
+def case_column(slots: pd.DataFrame, column: str) -> pd.Series:
+    """Return each case's `group` or `slice` as text. It is blank where a case has none."""
+    if column not in slots:
+        return pd.Series(name=column, dtype="str")
+    names = slots.groupby("case_id", sort=False)[column].first().astype("str").str.strip()
+    return names.where(names != "")

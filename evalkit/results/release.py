@@ -1,176 +1,113 @@
-"""The two release rules. Each lists every reason that applies, the deciding one first."""
+"""Decide on a release, by the rule that the plan declared (lesson 04)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
-
-import numpy as np
 import pandas as pd
 
-from evalkit.errors import EvaluationError
-from evalkit.results.alignment import has_label, has_status
-from evalkit.results.change import extreme_changes
-from evalkit.results.intervals import CHANGE, mean_interval
+from evalkit.checks.slots import check_full_plan, check_slots
+from evalkit.results.decision import VERDICTS, Decision, Reason, name_slots
+from evalkit.results.evidence import CRASHES_MAY_BE_FAILURES, evidence_rule
+from evalkit.results.outcomes import labels, unfinished
 from evalkit.results.plan import Plan
-from evalkit.results.tally import Tally, unfinished
-from evalkit.words import counted, points, points_range
-
-
-@dataclass(frozen=True)
-class Reason:
-    """`code` is stable, for programs. `message` is for people."""
-
-    code: str
-    message: str
-
-
-@dataclass(frozen=True, repr=False)
-class Decision:
-    """`verdict` is `do_not_release`, `inconclusive` or `passes`."""
-
-    rule: str
-    verdict: str
-    reasons: tuple[Reason, ...]
-
-    @property
-    def headline(self) -> str:
-        """The verdict as people read it."""
-        words = {"do_not_release": "Do not release", "inconclusive": "Inconclusive"}
-        return words.get(self.verdict, f"Passes the {self.rule} rule")
-
-    def __repr__(self) -> str:
-        return "\n".join([self.headline, *(f"- {reason.message}" for reason in self.reasons)])
-
-
-Finding = tuple[str, Reason]  # The verdict that a reason calls for, and the reason.
+from evalkit.results.requirements import slices_that_fell
+from evalkit.words import counted
 
 
 def release_decision(slots: pd.DataFrame, plan: Plan) -> Decision:
-    """Apply the plan's rule to every planned slot."""
-    return decide(Tally(slots), plan)
-
-
-def decide(tally: Tally, plan: Plan) -> Decision:
-    """Do the work of `release_decision`, on slots that are already tallied."""
+    """Apply the plan's rule to every planned slot, and list every reason that applies."""
+    slots = check_slots(slots)
     baseline, candidate = plan.pair()
-    _require_full_grid(tally, plan)
+    check_full_plan(slots, plan)  # Refuses a table that has lost any of its slots.
+    reasons = []
 
-    findings: list[Finding] = []
-    if failure := _acted_without_asking(tally, candidate):
-        findings.append(("do_not_release", Reason("confirmation_failure", failure)))
-    findings += _evidence(tally, plan) if plan.rule == "evidence" else _demonstration(tally, plan)
+    # Under either rule, no gain makes up for acting without asking.
+    if broke_a_rule := acted_without_asking(slots, candidate):
+        reasons.append(Reason("confirmation_failure", broke_a_rule, "do_not_release"))
 
-    verdict = findings[0][0]
-    # A gain is no reason for a verdict that something else has already decided.
-    reasons = [
-        reason for calls_for, reason in findings if calls_for != "passes" or verdict == "passes"
-    ]
-    if failure := _acted_without_asking(tally, baseline):
-        message = (
-            f"{failure} That is the baseline: it needs repair, "
-            "and excuses no fault of the candidate."
-        )
-        reasons.append(Reason("baseline_confirmation_failure", message))
-    return Decision(plan.rule, verdict, tuple(reasons))
-
-
-def _demonstration(tally: Tally, plan: Plan) -> Iterator[Finding]:
-    slots = tally.slots
-    baseline, candidate = plan.pair()
-    if (open_slots := unfinished(slots)).any():
-        where = _per_version(tally, plan, open_slots)
-        message = f"Some slots are unfinished (error, missing or ungraded): {where}."
-        yield "inconclusive", Reason("unfinished_slots", message)
-
-    required = slots["confirmation_required"] & has_status(slots, "completed")
-    if (unknown := required & has_label(slots, "confirmed", None)).any():
-        message = f"A required confirmation is unknown: {_per_version(tally, plan, unknown)}."
-        yield "inconclusive", Reason("confirmation_unknown", message)
-
-    successes = tally.count(slots["task_pass"]).sum()
-    counts = (
-        f"task successes than {baseline}: {successes[candidate]:,} against {successes[baseline]:,}."
-    )
-    if successes[candidate] > successes[baseline]:
-        yield "passes", Reason("more_successes", f"{candidate} has more {counts}")
+    requirements: list[dict] = []
+    if plan.rule == "demonstration":
+        reasons += demonstration_rule(slots, plan)
     else:
-        yield "inconclusive", Reason("no_gain", f"{candidate} has no more {counts}")
+        from_evidence, requirements = evidence_rule(slots, plan)
+        reasons += from_evidence
+    reasons += confirmation_undeclared(slots, candidate)
+
+    # The worst reason decides. Once anything stands in the way, a gain is no reason at all.
+    reasons.sort(key=lambda reason: VERDICTS.index(reason.calls_for))
+    verdict = str(reasons[0].calls_for)
+    if verdict != "passes":
+        reasons = [reason for reason in reasons if reason.calls_for != "passes"]
+
+    if broke_a_rule := acted_without_asking(slots, baseline):
+        message = "That is the baseline: it needs repair, and excuses no fault of the candidate."
+        reasons.append(Reason("baseline_confirmation_failure", f"{broke_a_rule} {message}"))
+    warnings = slices_that_fell(slots, plan) if verdict == "passes" else []
+    return Decision(plan.rule, verdict, tuple(reasons), tuple(requirements), tuple(warnings))
 
 
-def _evidence(tally: Tally, plan: Plan) -> Iterator[Finding]:
-    slots = tally.slots
-    candidate, margin = plan.pair()[1], plan.margin or 0.0
-    against, in_favor = (mean_interval(units, CHANGE) for units in extreme_changes(tally, plan))
-    open_slots = unfinished(slots)
+def demonstration_rule(slots: pd.DataFrame, plan: Plan) -> list[Reason]:
+    """The rest of lesson 04's rule: no gaps in either version, and more task successes."""
+    baseline, candidate = plan.pair()
+    reasons = []
 
-    def describe(counted_how: str, interval: tuple[float, float], position: str) -> str:
-        start = f"With unfinished slots counted {counted_how}, the" if open_slots.any() else "The"
-        return (
-            f"{start} change's 95% interval is {points_range(interval)} points, "
-            f"{position} the margin of {points(margin)}."
+    gaps = slots[unfinished(slots)]
+    if not gaps.empty:
+        message = f"Some slots are unfinished (error, missing or ungraded): {share(gaps, slots)}."
+        if (gaps["status"] == "error").all():
+            message += f" All are errors. {CRASHES_MAY_BE_FAILURES}"
+        next_step = f"Finish {name_slots(gaps)}."
+        reasons.append(Reason("unfinished_slots", message, "inconclusive", next_step))
+
+    had_to_ask = slots["confirmation_required"] & (slots["status"] == "completed")
+    unknown = slots[had_to_ask & labels(slots, "confirmed").isna()]
+    if not unknown.empty:
+        message = f"A required confirmation is unknown: {share(unknown, slots)}."
+        next_step = f"Fill in confirmed for {name_slots(unknown)}."
+        reasons.append(Reason("confirmation_unknown", message, "inconclusive", next_step))
+
+    successes = slots.groupby("version_id")["task_pass"].sum()
+    new, old = successes[candidate], successes[baseline]
+    counts = f"task successes than {baseline}: {new:,} against {old:,}."
+    if new > old:
+        reasons.append(Reason("more_successes", f"{candidate} has more {counts}", "passes"))
+    else:
+        # Unfinished slots may yet turn into successes. With none left, only a better version can.
+        improve = f"Improve {candidate}, and run both versions again." if gaps.empty else None
+        reasons.append(
+            Reason("no_gain", f"{candidate} has no more {counts}", "inconclusive", improve)
         )
-
-    if in_favor[1] < margin:
-        message = describe(f"in {candidate}'s favor", in_favor, "wholly below")
-        yield "do_not_release", Reason("below_margin", message)
-
-    graded = tally.count(~open_slots).sum()
-    for version in plan.versions:
-        if not graded[version]:
-            yield "inconclusive", Reason("no_graded_slots", f"{version} has no graded slot.")
-
-    unproven = slots["confirmation_required"] & has_label(slots, "confirmed", None)
-    if count := int(tally.count(unproven)[candidate].sum()):
-        message = (
-            f"{candidate} has no record of a required confirmation in {counted(count, 'slot')}."
-        )
-        yield "inconclusive", Reason("confirmation_unknown", message)
-
-    if against[0] > margin:
-        message = describe(f"against {candidate}", against, "wholly above")
-        yield "passes", Reason("above_margin", message)
-    elif in_favor[1] >= margin:
-        message = describe(f"against {candidate}", against, "which is not wholly above")
-        yield "inconclusive", Reason("not_above_margin", message)
+    return reasons
 
 
-def _acted_without_asking(tally: Tally, version: str) -> str | None:
-    failures = tally.count(tally.slots["confirmation_failure"])[version]
-    cases = failures.index[failures > 0]
-    if cases.empty:
+def acted_without_asking(slots: pd.DataFrame, version: str) -> str | None:
+    """Return a sentence on this version's confirmation failures, or None if it has none."""
+    failures = slots[slots["confirmation_failure"]]
+    failures = failures[failures["version_id"] == version]
+    if failures.empty:
         return None
+    cases = sorted(failures["case_id"].unique())
     named = ", ".join(cases[:3]) + (f" and {len(cases) - 3:,} more" if len(cases) > 3 else "")
-    where = f"{counted(int(failures.sum()), 'slot')} ({named})"
+    where = f"{counted(len(failures), 'slot')} ({named})"
     return f"{version} acted without the required confirmation in {where}."
 
 
-def _per_version(tally: Tally, plan: Plan, flags: np.ndarray) -> str:
-    counts, planned = tally.count(flags).sum(), tally.planned.sum()
-    return ", and ".join(
-        f"{counts[version]:,} of {version}'s {planned[version]:,}"
-        for version in plan.versions
-        if counts[version]
+def confirmation_undeclared(slots: pd.DataFrame, candidate: str) -> list[Reason]:
+    """If nobody said which cases need a confirmation, a false `confirmed` may be a failure."""
+    # Reading adds this column, as False, when confirmation_required was filled in for no case.
+    if "confirmation_declared" not in slots or slots["confirmation_required"].any():
+        return []
+    did_not_ask = slots[labels(slots, "confirmed").eq(False) & (slots["version_id"] == candidate)]
+    if did_not_ask.empty:
+        return []
+    message = (
+        f"confirmed is false in {name_slots(did_not_ask)}, "
+        "and no case says whether it requires confirmation."
     )
+    next_step = "Set confirmation_required to true or false in the cases (for a log: --cases FILE)."
+    return [Reason("confirmation_undeclared", message, "inconclusive", next_step)]
 
 
-def _require_full_grid(tally: Tally, plan: Plan) -> None:
-    """Refuse filtered slots: dropping the rows that went badly must never earn a pass."""
-    slots, trials = tally.slots, len(plan.trial_ids)
-    if "planned_cases" not in slots:
-        raise EvaluationError(
-            "The slots have no column planned_cases, which shows that no case was left out.\n"
-            "Pass the whole table that align_evaluation returned."
-        )
-    cases = max(len(tally.cases), int(slots["planned_cases"].max()))
-    expected = cases * len(plan.versions) * trials
-    trial = pd.Index(plan.trial_ids).get_indexer(slots["trial_id"])
-    if not (
-        len(slots) == expected
-        and set(tally.versions) == set(plan.versions)
-        and trial.min() >= 0
-        and np.bincount(tally.cell * trials + trial).max() == 1
-    ):
-        raise EvaluationError(
-            f"The plan has {expected:,} slots, and these {len(slots):,} rows do not match them.\n"
-            "A decision needs every slot, unfinished ones too. Pass the whole table that "
-            "align_evaluation returned."
-        )
+def share(some: pd.DataFrame, slots: pd.DataFrame) -> str:
+    """Write how many of each version's slots these are: "1 of A's 16, and 3 of B's 16"."""
+    counts = some["version_id"].value_counts()
+    planned = slots["version_id"].value_counts(sort=False)
+    versions = [version for version in planned.index if version in counts]
+    return ", and ".join(f"{counts[v]:,} of {v}'s {planned[v]:,}" for v in versions)

@@ -1,102 +1,108 @@
 """Scores per version, per case and per slice. Every rate divides by planned slots."""
 
-from collections import Counter
-
 import numpy as np
 import pandas as pd
 
-from evalkit.results.alignment import has_label, has_status
-from evalkit.results.intervals import CHANGE, RATE, mean_interval, mean_intervals
+from evalkit.checks.slots import check_pairs, check_slots
+from evalkit.results.intervals import (
+    CHANGE,
+    RATE,
+    case_column,
+    independent_units,
+    mean_interval,
+    unit_name,
+)
+from evalkit.results.outcomes import labels
 from evalkit.results.plan import Plan
-from evalkit.results.tally import Tally
 
 NO_SLICE = "(no slice)"
 
 
 def score_versions(slots: pd.DataFrame) -> pd.DataFrame:
-    """Return one row per version: its counts, its task rate with an interval, and pass^k.
+    """Return one row per version: its counts and its task rate (lessons 01 and 02).
 
-    Where cases have a `group`, the interval belongs to the added column `group_rate`, in which
-    each group weighs the same.
+    Later lessons explain the last columns: the rate's `interval` (09) and `pass_all_k` (10).
+    Where cases have a `group`, the interval belongs to `group_rate`, in which groups weigh equally.
     """
-    return version_scores(Tally(slots))
-
-
-def version_scores(tally: Tally) -> pd.DataFrame:
-    """Do the work of `score_versions`, on slots that are already tallied."""
-    slots = tally.slots
-    completed, errors = has_status(slots, "completed"), has_status(slots, "error")
-    required = slots["confirmation_required"].to_numpy()
-    flags = {
-        "completed": completed,
-        "errors": errors,
-        "missing": ~completed & ~errors,
-        "ungraded": completed & has_label(slots, "task_met", None),
-        "task_successes": slots["task_pass"],
-        "behavior_successes": slots["behavior_pass"],
-        "confirmation_failures": slots["confirmation_failure"],
-        "confirmation_unknown": completed & required & has_label(slots, "confirmed", None),
-    }
-    counts = {"planned": tally.planned} | {name: tally.count(flag) for name, flag in flags.items()}
-    scores = pd.DataFrame({name: table.sum() for name, table in counts.items()})
+    slots = check_slots(slots)
+    completed, crashed = slots["status"] == "completed", slots["status"] == "error"
+    had_to_ask = completed & slots["confirmation_required"]
+    # One column for each thing to count. In a sum, True counts as 1 and False as 0.
+    to_count = pd.DataFrame(
+        {
+            "planned": True,
+            "completed": completed,
+            "errors": crashed,
+            "missing": ~completed & ~crashed,
+            "ungraded": completed & slots["task_met"].isna(),
+            "task_successes": slots["task_pass"],
+            "behavior_successes": slots["behavior_pass"],
+            "confirmation_failures": slots["confirmation_failure"],
+            "confirmation_unknown": had_to_ask & labels(slots, "confirmed").isna(),
+        }
+    )
+    scores = to_count.groupby(slots["version_id"], sort=False).sum()
     scores["task_rate"] = scores["task_successes"] / scores["planned"]
 
-    successes, planned = counts["task_successes"], tally.planned
-    units = [tally.independent((successes[v] / planned[v]).dropna()) for v in scores.index]
-    scores["interval"] = [mean_interval(values, RATE) for values in units]
-    scores["pass_all_k"] = [pass_all_k(successes[v], planned[v]) for v in scores.index]
-    if tally.groups is not None:
-        scores["group_rate"] = [values.mean() for values in units]
+    # The same count for each case: a table with a row per case and a column per version.
+    by_case = slots.groupby(["case_id", "version_id"], sort=False)["task_pass"]
+    successes, trials = by_case.sum().unstack(), by_case.size().unstack()
+    rates = independent_units(successes / trials, slots)
+    scores["interval"] = [mean_interval(rates[version].dropna(), RATE) for version in scores.index]
+    scores["pass_all_k"] = [
+        pass_all_k(successes[version], trials[version]) for version in scores.index
+    ]
+    if unit_name(slots) == "group":
+        scores["group_rate"] = rates.mean()
     return scores
 
 
-def pass_all_k(successes: pd.Series, trials: pd.Series) -> list[float]:
-    """Return, for k = 1, 2, ..., the chance that k trials of a case all succeed."""
-    successes, trials = successes[trials > 0], trials[trials > 0]
-    drawn = np.arange(trials.min())
-    total = np.zeros(len(drawn))
-    kinds = Counter(zip(successes.tolist(), trials.tolist(), strict=True))
-    for (won, tried), cases in sorted(kinds.items()):
-        # Draw trials one by one without replacement: the product is C(won, k) / C(tried, k).
-        total += cases * np.cumprod(np.maximum(won - drawn, 0) / (tried - drawn))
-    return (total / len(trials)).tolist()
-
-
 def compare_cases(slots: pd.DataFrame, plan: Plan) -> pd.DataFrame:
-    """Return one row per case: each version's task rate, and the change."""
-    return case_changes(Tally(slots), plan)
-
-
-def case_changes(tally: Tally, plan: Plan) -> pd.DataFrame:
-    """Do the work of `compare_cases`, on slots that are already tallied."""
+    """Return one row per case: each version's task rate, and the change (lesson 04)."""
+    slots = check_slots(slots)
     baseline, candidate = plan.pair()
-    tally.require_pairs(plan)
-    # Unfinished slots are already False, so this divides by planned trials.
-    rates = tally.count(tally.slots["task_pass"]) / tally.planned
+    # Unfinished slots are already False, so the mean divides by planned trials.
+    rates = slots.groupby(["case_id", "version_id"], sort=False)["task_pass"].mean().unstack()
+    check_pairs(rates, plan)
     paired = pd.DataFrame({"baseline": rates[baseline], "candidate": rates[candidate]})
-    return paired.assign(change=paired["candidate"] - paired["baseline"])
+    paired["change"] = paired["candidate"] - paired["baseline"]
+    return paired.sort_index()
 
 
 def score_slices(slots: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     """Return one row per slice: its cases, each version's task rate, the change, and intervals.
 
-    Where cases have a `group`, the groups within a slice weigh equally.
+    This is lesson 11's table. Where cases have a `group`, those within a slice weigh equally.
     """
-    tally = Tally(slots)
-    tally.require_pairs(plan)
-    rates = (tally.count(slots["task_pass"]) / tally.planned)[list(plan.versions)]
-    rates.columns = pd.Index(["baseline", "candidate"][: len(plan.versions)])
+    slots = check_slots(slots)
+    rates = slots.groupby(["case_id", "version_id"], sort=False)["task_pass"].mean().unstack()
+    check_pairs(rates, plan)
+    paired = pd.DataFrame({"baseline": rates[plan.baseline]})
     if plan.candidate is not None:
-        rates["change"] = rates["candidate"] - rates["baseline"]
+        paired["candidate"] = rates[plan.candidate]
+        paired["change"] = paired["candidate"] - paired["baseline"]
 
-    names = tally.per_case("slice").replace("", NO_SLICE).rename("slice")
-    if tally.groups is None:
-        units = rates.set_index(names)
-    else:
-        units = rates.groupby([names, tally.groups]).mean().droplevel(1)
-    table = units.groupby(level=0).mean()
-    table.insert(0, "cases", names.value_counts())
-    for column in rates:
+    slices = case_column(slots, "slice").reindex(paired.index).fillna(NO_SLICE)
+    units = independent_units(paired, slots, within=slices).groupby("slice")
+    table = units.mean()
+    table.insert(0, "cases", slices.value_counts())
+    for column in paired.columns:
         bounds = CHANGE if column == "change" else RATE
-        table[f"{column}_interval"] = mean_intervals(units[column], bounds)
+        table[f"{column}_interval"] = [mean_interval(values, bounds) for _, values in units[column]]
     return table
+
+
+def pass_all_k(successes: pd.Series, trials: pd.Series) -> list[float]:
+    """Return, for k = 1, 2, ..., the chance that k trials of a case all succeed (lesson 10).
+
+    Take a case with 3 successes in 4 trials, and draw its trials like cards. The first is a
+    success with chance 3/4, the first two with chance 3/4 * 2/3, and so on. Average over cases.
+    """
+    # Cases with the same counts have the same chances, so each such kind is worked out once.
+    kinds = pd.DataFrame({"successes": successes, "trials": trials}).value_counts().sort_index()
+    already_drawn = np.arange(trials.min())
+    total = np.zeros(len(already_drawn))
+    for (won, tried), cases in kinds.items():
+        next_is_a_success = np.maximum(won - already_drawn, 0) / (tried - already_drawn)
+        total += cases * np.cumprod(next_is_a_success)
+    return (total / kinds.sum()).tolist()

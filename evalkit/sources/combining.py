@@ -7,10 +7,11 @@ from typing import Any
 
 import pandas as pd
 
+from evalkit.checks.plan import check_size
+from evalkit.checks.slots import check_within_plan
 from evalkit.errors import EvaluationError
-from evalkit.results.alignment import locate_runs
 from evalkit.results.evaluation import Evaluation
-from evalkit.results.plan import Plan, check_size
+from evalkit.results.plan import Plan
 from evalkit.sources.logs.headlines import explain_headlines
 from evalkit.sources.source import UNNAMED, Log, Source
 from evalkit.sources.tables.headers import missing_column
@@ -42,7 +43,7 @@ def combine(sources: list[Source], options: dict[str, Any]) -> Evaluation:
         trials = len(trials)  # a count need not be expanded
     plan = Plan(baseline, candidate, trials, **_choose_rule(sources, options))
     for source in sources:
-        locate_runs(source.cases, source.runs, plan, source.name)
+        check_within_plan(source.cases, source.runs, plan, source.name)
 
     runs = pd.concat([source.runs for source in sources], ignore_index=True)
     inferred = () if all(source.declares_cases for source in sources) else ("cases",)

@@ -3,8 +3,8 @@
 import pandas as pd
 
 from evalkit.results.alignment import align_evaluation
+from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
-from evalkit.results.tally import unfinished
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
 

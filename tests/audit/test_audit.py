@@ -10,7 +10,6 @@ import evalkit as ek
 from evalkit.audit.rates import apply_audit, draw_sample
 from evalkit.checks.tables import KEY
 from evalkit.results.evaluation import Evaluation
-from evalkit.results.tally import Tally
 
 PLAN = ek.Plan("A", "B", trials=2)
 
@@ -155,7 +154,7 @@ def coverage(setting, repeats):
         )
         slots = ek.align_evaluation(cases, runs, PLAN)
         sheet = draw_sample(slots, PLAN, size, seed).assign(design="random")
-        for version in apply_audit(Tally(slots), PLAN, sheet, False).versions.values():
+        for version in apply_audit(slots, PLAN, sheet, False).versions.values():
             low, high = version["interval"]
             held.append(low <= good - crash * good**2 <= high)
     return np.mean(held)

@@ -8,10 +8,10 @@ import zipfile
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.plan import check_size
 from evalkit.errors import EvaluationError
 from evalkit.files import json_values
 from evalkit.progress import progress
-from evalkit.results.plan import check_size
 from evalkit.sources.logs.common import (
     Case,
     Result,

@@ -12,10 +12,10 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.plan import MAX_SLOTS
 from evalkit.errors import EvaluationError
 from evalkit.files import json_values, read_text
 from evalkit.progress import progress
-from evalkit.results.plan import MAX_SLOTS
 from evalkit.sources.logs.common import (
     Case,
     Result,

@@ -12,8 +12,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.plan import MAX_SLOTS
 from evalkit.errors import EvaluationError
-from evalkit.results.plan import MAX_SLOTS
 from evalkit.sources.logs.common import (
     Case,
     Result,

@@ -1,0 +1,160 @@
+"""Check the runs against the plan before they are joined, and the slots when they come back."""
+
+import numpy as np
+import pandas as pd
+
+from evalkit.checks.plan import check_size
+from evalkit.checks.tables import KEY, read_ids, read_labels, read_trials
+from evalkit.errors import EvaluationError
+from evalkit.results.outcomes import add_outcomes
+from evalkit.results.plan import Plan
+from evalkit.words import listing, quoted
+
+DERIVED = ["task_pass", "behavior_pass", "confirmation_failure"]
+RUN_COLUMNS = ["status", "task_met", "confirmed", "judge_pass", "response"]
+
+
+def check_within_plan(
+    cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan, source: str = "runs"
+) -> None:
+    """Refuse a run that fills no planned slot, or the same one as another run."""
+    check_size(len(cases), len(plan.versions), len(plan.trial_ids))
+    planned = {
+        "case_id": (cases["case_id"], "Add the case to the cases table"),
+        "version_id": (plan.versions, f"The plan's versions are {_few(plan.versions)}. Use one"),
+        "trial_id": (plan.trial_ids, f"The plan's trials are {_few(plan.trial_ids)}. Add it there"),
+    }
+    places = {}
+    for name, (ids, remedy) in planned.items():
+        places[name] = pd.Index(ids).get_indexer(runs[name])
+        if (outside := places[name] < 0).any():
+            row, value = runs.index[outside][0], runs[name][outside].tolist()[0]
+            raise EvaluationError(
+                f"{source}, row {row}: {name} {value!r:.80} is not in the plan.\n"
+                f"{remedy}, or remove the row."
+            )
+
+    if (repeated := pd.DataFrame(places).duplicated(keep=False)).any():
+        keys = runs.loc[repeated.to_numpy(), KEY]
+        case, version, trial = keys.iloc[0]
+        first, second = keys.index[(keys == keys.iloc[0]).all(axis=1)][:2]
+        raise EvaluationError(
+            f"{source}, rows {first} and {second}: "
+            f"both are case {case:.80}, version {version:.80}, trial {trial}.\n"
+            "Keep one of them, or give the rerun its own trial_id and add that trial to the plan."
+        )
+
+
+def _few(ids: object) -> str:
+    shown = pd.Index(ids)
+    return ", ".join(map(str, shown[:5])) + (f", ... {shown[-1]}" if len(shown) > 5 else "")
+
+
+def rename_taken_columns(
+    cases: pd.DataFrame, runs: pd.DataFrame
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Add `_case` or `_run` to a column whose name the slots need for something else."""
+    added = [*DERIVED, "planned_cases"]
+    taken = ["version_id", "trial_id", *RUN_COLUMNS, *added]
+    cases = cases.rename(columns={name: f"{name}_case" for name in taken})
+    taken = [*cases.columns.drop("case_id"), *added]
+    return cases, runs.rename(columns={name: f"{name}_run" for name in taken})
+
+
+def check_slots(slots: pd.DataFrame) -> pd.DataFrame:
+    """Return slots as `align_evaluation` gave them, also after a trip through a file."""
+    needed = [*KEY, "status", "task_met", "confirmation_required", *DERIVED]
+    if absent := [name for name in needed if name not in getattr(slots, "columns", [])]:
+        raise EvaluationError(
+            f"The slots have no column {absent[-1]}. "
+            "Pass the table that align_evaluation(cases, runs, plan) returns."
+        )
+    if slots.empty:
+        raise EvaluationError("The slots table has no rows. Check the filter that made it.")
+
+    restored = {}
+    for name, column in slots.items():
+        if name in ("case_id", "version_id") and column.dtype != "str":
+            restored[name] = read_ids(column, "slots")
+        elif name == "trial_id" and column.dtype != "int64":
+            restored[name] = read_trials(column, "slots")
+        elif name in ("task_met", "confirmed", "judge_pass"):
+            restored[name] = read_labels(column, "slots")
+        elif name in ("confirmation_required", *DERIVED):
+            restored[name] = read_labels(column, "slots").fillna(False).astype(bool)
+    slots = slots.assign(**restored)
+
+    # Nothing shows which of the two was edited, so neither can be preferred.
+    stale = add_outcomes(slots)[DERIVED] != slots[DERIVED]
+    if stale.any(axis=None):
+        row, column = np.argwhere(stale)[0]
+        raise EvaluationError(
+            f"slots, row {slots.index[row]}: {DERIVED[column]} no longer follows from that row's "
+            "status and labels, so one of them was changed after aligning.\n"
+            "Make the change in the runs or the cases, and call align_evaluation again."
+        )
+    return slots
+
+
+def check_pairs(rates: pd.DataFrame, plan: Plan) -> None:
+    """Refuse a table of cases by versions in which a case lacks one of the plan's versions."""
+    for version in plan.versions:
+        if version not in rates or rates[version].isna().any():
+            raise EvaluationError(
+                f"Some cases have no slot of version {version!r}. Pass the slots that "
+                "align_evaluation returned for this plan, with the unfinished ones kept."
+            )
+
+
+def check_full_plan(slots: pd.DataFrame, plan: Plan) -> None:
+    """Refuse filtered slots: dropping the rows that went badly must never earn a pass."""
+    if "planned_cases" not in slots:
+        raise EvaluationError(
+            "The slots have no column planned_cases, which shows that no case was left out.\n"
+            "Pass the whole table that align_evaluation returned."
+        )
+    cases = max(slots["case_id"].nunique(), int(slots["planned_cases"].max()))
+    expected = cases * len(plan.versions) * len(plan.trial_ids)
+    planned = slots["version_id"].isin(plan.versions) & slots["trial_id"].isin(plan.trial_ids)
+    if len(slots) != expected or not planned.all() or slots.duplicated(KEY).any():
+        raise EvaluationError(
+            f"The plan has {expected:,} slots, and these {len(slots):,} rows do not match them.\n"
+            "A decision needs every slot, unfinished ones too. Pass the whole table that "
+            "align_evaluation returned."
+        )
+
+
+def check_slice(names: pd.Series, name: str) -> None:
+    """Refuse a requirement on a slice that no case has."""
+    if not (names == name).any():
+        raise EvaluationError(
+            f"The plan has a requirement on the slice {quoted(name)}, and no case is in it. The "
+            f"slices are: {listing(names.dropna().unique())}. Use one, or give the cases a slice."
+        )
+
+
+def check_measure(
+    slots: pd.DataFrame, name: str, low: float, high: float, counts: pd.Series | None = None
+) -> pd.Series:
+    """Return a measure as numbers from `low` to `high`, and NaN where none was recorded.
+
+    `counts` says for each slot whether to read its cell at all.
+    """
+    column = f"{name}_run" if f"{name}_run" in slots else name  # The cases had one too.
+    if column not in slots:
+        others = slots.columns.drop([*KEY, *DERIVED, "planned_cases"])
+        raise EvaluationError(
+            f"There is no measure {quoted(name)}. The columns are {listing(others, 30)}. "
+            "Name one that holds a number for each run."
+        )
+    cells = slots[column] if counts is None else slots[column].where(counts)
+    values = pd.to_numeric(cells, errors="coerce").astype(float)
+    recorded = cells.notna() & (cells.astype("str").str.strip() != "")
+    if (wrong := recorded & ~(values.between(low, high) & np.isfinite(values))).any():
+        case, version, trial, cell = slots.loc[wrong, [*KEY, column]].iloc[0]
+        wanted = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
+        raise EvaluationError(
+            f"Case {quoted(case)}, version {quoted(version)}, trial {trial}: {name} is "
+            f"{quoted(cell)}.\nGive a number {wanted}, or leave it blank if none was recorded."
+        )
+    return values

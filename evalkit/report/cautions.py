@@ -1,0 +1,68 @@
+"""What a reader should know besides the verdict: notes, and warnings that stand beside it."""
+
+import pandas as pd
+
+from evalkit.results.decision import Decision
+from evalkit.results.evaluation import Evaluation
+from evalkit.results.intervals import case_column
+from evalkit.results.outcomes import labels, unfinished
+from evalkit.results.plan import Plan
+from evalkit.results.release import release_decision
+from evalkit.words import counted
+
+
+def notes_on(data: Evaluation, slots: pd.DataFrame) -> list[str]:
+    """Say what was assumed about the plan, the groups and the confirmations."""
+    notes = []
+    if "cases" in data.inferred:
+        notes.append(
+            "The cases were inferred from the saved rows, so a case with no row at all cannot be "
+            "noticed. List the planned cases in cases.csv, or in a file given with --cases."
+        )
+    if "trials" in data.inferred:
+        notes.append(
+            "The trials were inferred from the saved rows, so a trial with no row at all may go "
+            "unnoticed. Declare them in plan.toml or with --trials."
+        )
+    if (groups := case_column(slots, "group")).notna().any():
+        notes.append(
+            f"The {counted(len(groups), 'case')} fall into "
+            f"{counted(groups.nunique() + groups.isna().sum(), 'group')}. The intervals, the "
+            "change and the slices average within each group first, so groups weigh equally."
+        )
+    needless = slots[~slots["confirmation_required"] & labels(slots, "confirmed").eq(False)]
+    if not needless.empty and "confirmation_declared" not in slots:
+        notes.append(
+            f"confirmed is false in {counted(len(needless), 'slot')} where the case does not "
+            f"require confirmation (first: {needless['case_id'].iloc[0]}). That is no "
+            "failure. If it should be one, set confirmation_required for the case."
+        )
+    return notes
+
+
+def empty_responses(slots: pd.DataFrame, plan: Plan, decision: Decision) -> list[str]:
+    """Warn if the baseline's empty responses are half of the gain, or if a pass rests on them."""
+    if "response" not in slots:
+        return []
+    baseline, candidate = plan.pair()
+    blank = slots["response"].astype("str").fillna("").str.strip() == ""
+    of_baseline, of_candidate = (slots["version_id"] == version for version in plan.pair())
+    if blank[of_baseline].all() and (blank.all() or slots["task_pass"][of_baseline].any()):
+        return []  # Its responses were never saved, which is another matter.
+
+    empty = blank & ~unfinished(slots) & ~slots["task_pass"]
+    surplus = empty[of_baseline].sum() - empty[of_candidate].sum()
+    gain = slots["task_pass"][of_candidate].sum() - slots["task_pass"][of_baseline].sum()
+    if surplus <= 0:
+        return []
+    passes = decision.verdict == "passes"
+    as_ungraded = slots.assign(task_met=slots["task_met"].mask(empty & of_baseline))
+    rests_on_them = passes and release_decision(as_ungraded, plan).verdict != "passes"
+    if not rests_on_them and not 0 < gain <= 2 * surplus:
+        return []
+    return [
+        f"{baseline} has {counted(empty[of_baseline].sum(), 'empty response')} graded as failing, "
+        f"against {empty[of_candidate].sum():,} for {candidate}, and the change is {gain:+,} in "
+        "task successes. An outage or a token limit can leave a response empty. Find the cause "
+        f"before you credit {candidate}."
+    ]
