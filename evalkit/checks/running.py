@@ -7,9 +7,10 @@ from typing import Any
 
 import pandas as pd
 
+from evalkit.checks.plan import check_size
 from evalkit.checks.tables import LABELS, check_cases
 from evalkit.errors import EvaluationError
-from evalkit.results.plan import Plan, check_size
+from evalkit.results.plan import Plan
 from evalkit.sources.tables.headers import CASE_COLUMNS, squash
 from evalkit.traces.steps import plain
 from evalkit.words import listing, quoted
