@@ -27,5 +27,5 @@ dependencies:
   - pytest-xdist
   - pip
   - pip:
-      # The course itself, its slide show extension and the remaining test tools.
+      # The course itself, and the remaining test tools.
       - --editable .[dev]

@@ -14,7 +14,6 @@ from evalkit.files import write_whole
 FIRST_LESSON = "00_start.ipynb"
 LOOPBACK = "127.0.0.1"
 # JupyterLab's defaults for the course. What a learner chooses in its Settings menu still wins.
-# The shortcuts there stand in for the slide extension's own, which JupyterLab 4 no longer matches.
 SETTINGS = Path(__file__).with_name("jupyterlab")
 
 

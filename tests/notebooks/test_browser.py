@@ -1,17 +1,13 @@
-"""A learner's first minute and the demo's slides, in real JupyterLab."""
+"""A learner's first minute in real JupyterLab."""
 
 import os
 import re
 import shutil
 import subprocess
 import sys
-from itertools import cycle
 
-import nbformat
 import pytest
 from playwright.sync_api import expect, sync_playwright
-
-from evalkit.course import NOTEBOOKS
 
 CHROMIUM = next(filter(None, map(shutil.which, ["chromium", "chromium-browser"])), None)
 pytestmark = pytest.mark.skipif(CHROMIUM is None, reason="There is no Chromium on PATH.")
@@ -79,29 +75,3 @@ def test_a_learner_meets_the_blank_then_answers_wrongly_then_rightly(address, pa
     answer(75)
     expect(check).to_contain_text("Right. The result is 75%.")
     expect(recap).to_contain_text("You said 60%.")
-
-
-def test_every_slide_of_the_demo_is_shown_whole_and_large_at_1280_by_720(address, page):
-    page.goto(address.replace("00_start", "demo") + "&reset")
-    notebook = nbformat.read(NOTEBOOKS / "demo.ipynb", as_version=4)
-    slides = [
-        i for i, cell in enumerate(notebook.cells) if cell.metadata.slideshow.slide_type == "slide"
-    ]
-    cells = page.locator(".jp-NotebookPanel:visible .jp-Cell")
-    run_all(page)
-    expect(cells.locator(".jp-RenderedImage img")).to_have_count(
-        sum("ek.plots." in cell.source for cell in notebook.cells)
-    )
-    cells.nth(slides[0]).click()
-    page.locator('.jp-NotebookPanel:visible [data-command="deck:toggle"]').click()
-
-    # A presenter's clicker may send any of these.
-    for index, key in zip(slides, cycle(["ArrowDown", "ArrowRight", "PageDown", "Space"])):
-        expect(page.locator(".jp-Cell.jp-deck-mod-visible")).to_have_count(1)
-        expect(cells.nth(index)).to_have_class(re.compile("jp-deck-mod-visible"))
-        expect(cells.nth(index)).to_be_in_viewport(ratio=0.99)
-        shown = cells.nth(index).locator(".jp-RenderedMarkdown, .jp-RenderedImage img")
-        assert shown.bounding_box()["width"] > 1000
-        if notebook.cells[index].cell_type == "markdown":
-            expect(shown).to_have_css("font-size", "27px")
-        page.keyboard.press(key)
