@@ -2,7 +2,8 @@
 
   python run.py [FOLDER] [--no-browser] [--port N] [--copy-only]
                          copy the lessons to FOLDER (my-lessons) and open JupyterLab
-  python run.py compare  run `evalkit compare` with your arguments; likewise sample and practice
+  python run.py compare  run `evalkit compare` with your arguments; likewise sample, practice, class
+  python run.py slides   open the demo's slides in a browser
   python run.py test     run every check; with more arguments, only pytest with those
   python run.py site     build the static site in site/ and check its links
 
@@ -20,11 +21,19 @@ import sys
 from pathlib import Path
 
 OLDEST, NEWEST_PINNED = (3, 11), (3, 14)
+ON_WINDOWS = os.name == "nt"
 ROOT = Path(__file__).resolve().parent
 VENV = ROOT / ".venv"
-BIN = VENV / ("Scripts" if os.name == "nt" else "bin")
-PYTHON = str(BIN / ("python.exe" if os.name == "nt" else "python"))
+BIN = VENV / ("Scripts" if ON_WINDOWS else "bin")
+PYTHON = str(BIN / ("python.exe" if ON_WINDOWS else "python"))
 STATE = VENV / "evalkit-setup.json"
+LOG = VENV / "install.log"
+# Windows counts a closing null among its 260. The deepest file is one of JupyterLab's, in .venv.
+LONGEST_PATH, DEEPEST_FILE = 259, 161
+PATH_TOO_LONG = (
+    "Windows limits a path to 260 characters, and some installed files would pass that.\n"
+    "Move the course to a short path, such as C:\\evalkit, and run the same command there."
+)
 CHECKS = [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"], ["pytest", "-n", "auto"]]
 
 
@@ -42,12 +51,15 @@ def main(arguments: "list[str]") -> int:  # SyntaxError here? That is Python 2: 
         print(__doc__)
         return 0
     if command == "test":
-        set_up({"dev", "site"})
+        set_up({"dev", "site", "slides"})
         return run_checks([["pytest", *rest]] if rest else CHECKS)
     if command == "site":
-        set_up({"site"})
+        set_up({"site", "slides"})
         return hand_over([PYTHON, "-m", "scripts.build_site", *rest])
-    if command not in ("start", "compare", "sample", "practice"):
+    if command == "slides":
+        set_up({"slides"})
+        return hand_over([PYTHON, "-m", "scripts.build_slides", *rest])
+    if command not in ("start", "compare", "sample", "practice", "class"):
         command, rest = "start", arguments
     set_up(set())
     return hand_over([str(BIN / "evalkit"), command, *rest])
@@ -58,6 +70,7 @@ def set_up(extras: "set[str]") -> None:
     if is_ready(extras):
         return
     try:
+        check_path_length()
         with (ROOT / ".venv.lock").open("wb") as lock:
             take_lock(lock.fileno())
             install(extras)
@@ -68,12 +81,26 @@ def set_up(extras: "set[str]") -> None:
         )
 
 
+def check_path_length() -> None:
+    """Stop before a long installation whose deepest file Windows would refuse."""
+    deepest = ROOT / ("x" * DEEPEST_FILE)
+    if ON_WINDOWS and len(str(deepest)) > LONGEST_PATH:
+        try:  # Only trying tells whether this machine, and this Python, allow long paths.
+            deepest.touch()
+            deepest.unlink()
+        except FileNotFoundError:
+            sys.exit(
+                f"This folder's path has {len(str(ROOT))} characters, and the course needs one of "
+                f"at most {LONGEST_PATH - DEEPEST_FILE - 1}:\n  {ROOT}\n{PATH_TOO_LONG}"
+            )
+
+
 def is_ready(extras: "set[str]") -> bool:
     state = read_state()
     return (
         state.get("fingerprint") == fingerprint()
         and extras <= set(state["extras"])
-        and (BIN / ("evalkit.exe" if os.name == "nt" else "evalkit")).exists()
+        and (BIN / ("evalkit.exe" if ON_WINDOWS else "evalkit")).exists()
         and venv_passes("True")  # It stops running when the Python that made it is removed.
     )
 
@@ -101,6 +128,8 @@ def install(extras: "set[str]") -> None:
 
     write_state({**state, "unfinished": True})
     if not run_pip(options):
+        if b"Long Path" in LOG.read_bytes():  # pip's own hint, when it meets that limit.
+            sys.exit(f"The installation did not finish.\n{PATH_TOO_LONG}")
         sys.exit(
             "The installation did not finish. The usual cause is a missing or blocked network,\n"
             "even where pip, above, speaks of a conflict. Mend that and run the same command again."
@@ -135,10 +164,9 @@ def run_pip(options: "list[str]") -> bool:
                 say(".", end="")
             elif line.startswith(b"Installing collected"):
                 say(" unpacking", end="")
-    log = VENV / "install.log"
-    log.write_bytes(b"".join(lines))
+    LOG.write_bytes(b"".join(lines))
     if pip.returncode:
-        say("\n" + b"".join(lines[-15:]).decode(errors="replace") + f"(The whole log: {log})\n")
+        say("\n" + b"".join(lines[-15:]).decode(errors="replace") + f"(The whole log: {LOG})\n")
     else:
         say(" done.")
     return pip.returncode == 0
@@ -215,7 +243,7 @@ def run_checks(checks: "list[list[str]]") -> int:
 
 def hand_over(command: "list[str]") -> int:
     """Run the command in this process's place, so that Ctrl-C is the command's to handle."""
-    if os.name != "nt":
+    if not ON_WINDOWS:
         os.execve(command[0], command, environment())
     # On Windows, exec would give the prompt back while the command still runs.
     signal.signal(signal.SIGINT, lambda *_: None)

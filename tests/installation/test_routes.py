@@ -152,6 +152,12 @@ def test_run_py_sets_up_a_checkout_once_and_reads_its_own_data(expected, tmp_pat
     assert not {"pytest", "playwright", "mypy", "sphinx"} & {p["name"].lower() for p in packages}
     assert not list((checkout / ".venv").rglob("_course"))
 
+    # Where Windows would put each file, whichever system this is.
+    (installed,) = (checkout / ".venv").rglob("site-packages")
+    names = [str(p.relative_to(installed)) for p in installed.rglob("*") if p.suffix != ".pyc"]
+    if sys.version_info[:2] <= launcher.NEWEST_PINNED:
+        assert len(".venv/Lib/site-packages/" + max(names, key=len)) == launcher.DEEPEST_FILE
+
     log = checkout / ".venv" / "install.log"
     log.unlink()
     assert_example_is_compared(sys.executable, "run.py", cwd=checkout)

@@ -22,7 +22,7 @@ class Checkout:
 
     def __init__(self, root, patch):
         self.patch, self.installs, self.commands, self.venvs = patch, [], [], 0
-        self.pip_does = lambda: True
+        self.pip_does, self.pip_says = lambda: True, ""
         root.mkdir()
         for name in ("pyproject.toml", "constraints.txt"):
             (root / name).write_text("", encoding="utf-8")
@@ -40,7 +40,7 @@ class Checkout:
         patch.setattr(run, "hand_over", lambda command: self.commands.append(command[1:]))
 
     def point_at(self, root):
-        for name in ("VENV", "BIN", "PYTHON", "STATE"):
+        for name in ("VENV", "BIN", "PYTHON", "STATE", "LOG"):
             old = getattr(run, name)
             self.patch.setattr(run, name, type(old)(root / Path(old).relative_to(run.ROOT)))
         self.patch.setattr(run, "ROOT", root)
@@ -49,6 +49,7 @@ class Checkout:
         self.installs.append(options)
         for name in ("evalkit", "evalkit.exe"):
             (run.BIN / name).touch()
+        run.LOG.write_text(self.pip_says, encoding="utf-8")
         return self.pip_does()
 
 
@@ -65,12 +66,63 @@ def test_the_first_start_installs_no_test_tools_and_the_second_installs_nothing(
     run.main([])
     run.main(["elsewhere", "--port", "9000"])
     run.main(["compare", "--json"])
+    run.main(["class", "ada", "bo"])
     assert [options[-2:] for options in checkout.installs] == [["--editable", "."]]
     assert checkout.commands == [
         ["start"],
         ["start", "elsewhere", "--port", "9000"],
         ["compare", "--json"],
+        ["class", "ada", "bo"],
     ]
+
+
+def test_the_slides_install_once_and_then_need_no_network(checkout):
+    run.main(["slides"])
+    run.main(["slides", "--no-browser"])
+    assert [options[-1] for options in checkout.installs] == [".[slides]"]
+    assert checkout.commands[-1] == ["-m", "scripts.build_slides", "--no-browser"]
+
+
+@pytest.mark.parametrize(
+    ("spare", "long_paths", "refused"), [(0, False, False), (-1, False, True), (-1, True, False)]
+)
+def test_a_folder_too_deep_for_windows_is_named_before_anything_is_installed(
+    checkout, monkeypatch, spare, long_paths, refused
+):
+    limit = len(str(run.ROOT)) + 1 + run.DEEPEST_FILE + spare
+    touched = []
+
+    def touch_as_windows(path):
+        if len(str(path)) > limit and not long_paths:
+            raise FileNotFoundError(2, "No such file or directory")
+        touched.append(path)
+
+    monkeypatch.setattr(run, "ON_WINDOWS", True)
+    monkeypatch.setattr(run, "LONGEST_PATH", limit)
+    monkeypatch.setattr(run, "install", checkout.installs.append)
+    monkeypatch.setattr(Path, "touch", touch_as_windows)
+    monkeypatch.setattr(Path, "unlink", lambda path: touched.remove(path))
+    if refused:
+        with pytest.raises(SystemExit, match="Windows limits a path to 260") as stop:
+            run.main([])
+        assert f"at most {len(str(run.ROOT)) - 1}:" in str(stop.value)
+    else:
+        run.main([])
+    assert (len(checkout.installs), touched) == (0 if refused else 1, [])
+
+
+@pytest.mark.parametrize(
+    ("pip_says", "cause", "not_the_cause"),
+    [
+        ("this system does not have Windows Long Path support enabled", "260", "network"),
+        ("No matching distribution found", "network", "260"),
+    ],
+)
+def test_a_failed_install_names_its_own_cause(checkout, pip_says, cause, not_the_cause):
+    checkout.pip_does, checkout.pip_says = lambda: False, pip_says
+    with pytest.raises(SystemExit, match=cause) as stop:
+        run.main([])
+    assert not_the_cause not in str(stop.value)
 
 
 def test_an_interrupted_first_install_starts_over(checkout):
@@ -101,7 +153,7 @@ def test_new_pins_are_installed_and_the_extras_are_kept(checkout):
     run.main(["site"])
     (run.ROOT / "constraints.txt").write_text("pandas==3.1.2", encoding="utf-8")
     run.main([])
-    assert [options[-1] for options in checkout.installs] == [".[site]", ".[site]"]
+    assert [options[-1] for options in checkout.installs] == [".[site,slides]"] * 2
     assert checkout.venvs == 1
 
 
@@ -174,4 +226,4 @@ def test_the_conda_route_asks_for_the_same_versions_as_pip():
     listed = yaml.safe_load((ROOT / "environment.yml").read_text(encoding="utf-8"))["dependencies"]
     conda = {line.replace("matplotlib-base", "matplotlib") for line in listed[:-1]}
     pip = {line.partition(";")[0] for line in PROJECT["dependencies"]}
-    assert {Requirement(line).name for line in pip - conda} == {"jupyterlab-deck"}
+    assert pip <= conda
