@@ -9,6 +9,7 @@ from evalkit.plots.calibration import (
 from evalkit.plots.comparison import case_changes, funnel, grader_table, slot_grid, two_rates
 from evalkit.plots.follow_up import second_look
 from evalkit.plots.graders import both_orders, corrected_rates, passes_by_kind
+from evalkit.plots.limits import requirements
 from evalkit.plots.slices import slice_rates
 from evalkit.plots.traces import signals_along, timeline
 from evalkit.plots.uncertainty import (
@@ -31,6 +32,7 @@ __all__ = [
     "passes_by_kind",
     "power_curves",
     "reliability",
+    "requirements",
     "right_and_wrong",
     "risk_curve",
     "second_look",

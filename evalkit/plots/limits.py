@@ -1,0 +1,106 @@
+"""The figure of a plan's requirements: each one's interval against its limit."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from evalkit.errors import EvaluationError
+from evalkit.plots.figure import BLUE, INK, PALE, RED, Picture, drawing, finish
+from evalkit.results.decision import Decision
+from evalkit.words import label
+
+_COLORS = {"met": BLUE, "broken": RED, "unsettled": "#9a5b00"}
+
+
+@dataclass(frozen=True)
+class Gauge:
+    """A requirement as it is drawn, here and in the report. `style` formats one of its numbers."""
+
+    name: str
+    unit: str
+    style: str
+    limit: float
+    is_ceiling: bool
+    estimate: float | None
+    interval: tuple[float, float] | None
+    outcome: str
+
+    @property
+    def asked(self) -> str:
+        """The limit, in words."""
+        return f"{'at most' if self.is_ceiling else 'above'} {self.limit:{self.style}}"
+
+    @property
+    def found(self) -> str:
+        """The estimate and its interval, in words."""
+        measured = "not known" if self.estimate is None else f"{self.estimate:{self.style}}"
+        if self.interval is None:
+            return measured
+        low, high = self.interval
+        measured += f" ({low:{self.style}} to {high:{self.style}})"
+        if self.outcome == "unsettled" and not low <= self.limit <= high:
+            return f"{measured}, from too few recorded amounts to count"
+        return measured
+
+    @property
+    def ends(self) -> tuple[float, float]:
+        """The ends of an axis that holds the limit, the interval and the point of no change."""
+        no_change = 1 if self.is_ceiling else 0
+        values = [no_change, self.limit, self.estimate or no_change, *(self.interval or ())]
+        room = 0.15 * (max(values) - min(values)) or 0.5
+        return min(values) - room, max(values) + room
+
+
+def gauge(requirement: Mapping[str, Any]) -> Gauge:
+    """Put one of a decision's `requirements` in the units that people use for it."""
+    name, scale = label(requirement.get("slice") or requirement["measure"], 40), 1
+    if "slice" in requirement:
+        name, unit, style, scale = f"Slice {name}", "change in task rate, in points", "+.1f", 100
+    elif "bounds" in requirement:
+        unit, style = "change in the mean score", "+.3g"
+    else:
+        unit, style = "mean, as a multiple of the baseline's", ".3g"
+    estimate, interval = requirement["estimate"], requirement["interval"]
+    return Gauge(
+        name,
+        unit,
+        style,
+        limit=scale * requirement["max_ratio" if "max_ratio" in requirement else "margin"],
+        is_ceiling="max_ratio" in requirement,
+        estimate=None if estimate is None else scale * estimate,
+        interval=interval and (scale * interval[0], scale * interval[1]),
+        outcome=requirement["outcome"],
+    )
+
+
+def requirements(decision: Decision) -> Picture:
+    """Draw each requirement's interval against its limit, from `release_decision`'s result."""
+    if not isinstance(decision, Decision) or not decision.requirements:
+        raise EvaluationError(
+            "There is no requirement to draw. Pass what release_decision returns "
+            "for a plan that has `require`."
+        )
+    gauges = [gauge(requirement) for requirement in decision.requirements]
+    with drawing(height=0.9 + 1.4 * len(gauges)) as figure:
+        panels = figure.subplots(len(gauges), squeeze=False, gridspec_kw={"hspace": 0.14})[:, 0]
+        for axes, one in zip(panels, gauges, strict=True):
+            color, (left, right) = _COLORS[one.outcome], one.ends
+            axes.axvspan(one.limit, right if one.is_ceiling else left, color=PALE, lw=0)
+            axes.axvline(one.limit, color=INK, ls="--", lw=1.2)
+            room_on_right = one.limit < (left + right) / 2
+            side = "left" if room_on_right else "right"
+            axes.text(one.limit, 0.55, f"  must be {one.asked}  ", ha=side, va="center", size=10)
+            if one.interval is not None:
+                axes.plot(one.interval, [-0.3, -0.3], color=color, lw=3, solid_capstyle="butt")
+            if one.estimate is not None:
+                axes.plot(one.estimate, -0.3, "o", color=color, ms=8)
+            axes.set_title(f"{one.name}: {one.outcome}", loc="left", weight="bold", color=color)
+            axes.set_xlabel(f"{one.unit.capitalize()}: {one.found}", loc="left", size=10)
+            axes.set(xlim=(left, right), ylim=(-1, 1), yticks=[])
+            axes.spines["left"].set_visible(False)
+        figure.supxlabel("Each line is a 95% interval. The gray side breaks the limit.", size=10)
+
+        outcomes = [one.outcome for one in gauges]
+        counts = [f"{outcomes.count(name)} {name}" for name in _COLORS if name in outcomes]
+        details = [f"{g.name} must be {g.asked}, and is {g.found}: {g.outcome}." for g in gauges]
+        return finish(figure, f"Requirements: {', '.join(counts)}", " ".join(details))
