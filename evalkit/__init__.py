@@ -6,7 +6,7 @@ from evalkit.errors import EvaluationError
 from evalkit.readers.chunks import segment
 from evalkit.readers.client import MockClient
 from evalkit.readers.readers import read
-from evalkit.report.display import compare
+from evalkit.report.comparison import compare
 from evalkit.results.alignment import align_evaluation
 from evalkit.results.grader import audit_grader
 from evalkit.results.intervals import mean_interval

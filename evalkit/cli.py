@@ -14,7 +14,7 @@ from evalkit.audit.sheet import MOST_ROWS, as_sheet
 from evalkit.checks.plan import RULES
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
-from evalkit.report.display import compare
+from evalkit.report.comparison import compare
 from evalkit.report.page import as_page
 from evalkit.report.text import sample_summary
 from evalkit.results.alignment import align_evaluation

@@ -1,13 +1,18 @@
 """Every step of the comparison, gathered in one result."""
 
+import inspect
+import os
 from dataclasses import asdict, dataclass
-from typing import Any, Self
+from typing import Any
 
 import pandas as pd
 
 from evalkit.audit.rates import Audit, apply_audit, audit_notes
 from evalkit.errors import EvaluationError
+from evalkit.files import as_path, write_whole
 from evalkit.report.cautions import empty_responses, notes_on
+from evalkit.report.page import as_fragment, as_page
+from evalkit.report.text import for_terminal
 from evalkit.results.alignment import align_evaluation
 from evalkit.results.change import Change, measure_change
 from evalkit.results.decision import Decision
@@ -18,13 +23,16 @@ from evalkit.results.plan import Plan
 from evalkit.results.release import release_decision
 from evalkit.results.requirements import compare_amounts
 from evalkit.results.scores import compare_cases, score_slices, score_versions
+from evalkit.words import quoted
 
 FORMAT = 1
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Results:
-    """With one version, `cases`, `change` and `decision` are None.
+class Comparison:
+    """It shows as text in a terminal, and as the report in a notebook.
+
+    With one version, `cases`, `change` and `decision` are None.
 
     `slices` is None when the cases have none, `grader` when there is no `judge_pass`, and `audit`
     when no sheet was given. An audit changes no score and no decision.
@@ -43,41 +51,6 @@ class Results:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     measures: tuple[dict[str, Any], ...]
-
-    @classmethod
-    def of(cls, data: Evaluation) -> Self:
-        """Align, score, audit, pair and decide."""
-        if not isinstance(data, Evaluation):
-            raise EvaluationError(
-                f"compare was given a {type(data).__name__}. Pass what read_evaluation returns."
-            )
-        plan = data.plan
-        slots = align_evaluation(data.cases, data.runs, plan)
-        paired = plan.candidate is not None
-        decision = release_decision(slots, plan) if paired else None
-        passes = decision is not None and decision.verdict == "passes"
-        audit = None if data.audit is None else apply_audit(slots, plan, data.audit, passes)
-        warnings = list(data.warnings)
-        if decision is not None:
-            warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
-        amounts = dict.fromkeys(data.measures) | {
-            rule["measure"]: rule.get("if_missing") for rule in plan.require if "max_ratio" in rule
-        }
-        return cls(
-            plan=plan,
-            inferred=tuple(data.inferred),
-            slots=slots,
-            versions=score_versions(slots),
-            slices=score_slices(slots, plan) if "slice" in slots else None,
-            grader=None if labels(slots, "judge_pass").isna().all() else audit_grader(slots),
-            cases=compare_cases(slots, plan) if paired else None,
-            change=measure_change(slots, plan) if paired else None,
-            decision=decision,
-            audit=audit,
-            notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
-            warnings=tuple(warnings),
-            measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
-        )
 
     @property
     def case_count(self) -> int:
@@ -121,6 +94,56 @@ class Results:
             "warnings": list(self.warnings),
             "notes": list(self.notes),
         }
+
+    def save(self, path: str | os.PathLike[str], memo: str | None = None) -> None:
+        """Write the report: one HTML file to send. `memo` is your own text, shown at its top."""
+        if as_path(path).suffix.lower() not in (".html", ".htm"):
+            raise EvaluationError(f"{path}: give the report a file name that ends in .html.")
+        if not isinstance(memo, str | None):
+            raise EvaluationError(f"memo is {quoted(memo)}. Give it as text, in quotes.")
+        # Text in triple quotes is indented like the code around it.
+        write_whole(as_path(path), as_page(self, memo and inspect.cleandoc(memo)))
+
+    def __repr__(self) -> str:
+        return for_terminal(self)
+
+    def _repr_html_(self) -> str:
+        return as_fragment(self)
+
+
+def compare(data: Evaluation) -> Comparison:
+    """Align, score, audit the grader, pair the cases and decide, all under the data's plan."""
+    if not isinstance(data, Evaluation):
+        raise EvaluationError(
+            f"compare was given a {type(data).__name__}. Pass what read_evaluation returns."
+        )
+    plan = data.plan
+    slots = align_evaluation(data.cases, data.runs, plan)
+    paired = plan.candidate is not None
+    decision = release_decision(slots, plan) if paired else None
+    passes = decision is not None and decision.verdict == "passes"
+    audit = None if data.audit is None else apply_audit(slots, plan, data.audit, passes)
+    warnings = list(data.warnings)
+    if decision is not None:
+        warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
+    amounts = dict.fromkeys(data.measures) | {
+        rule["measure"]: rule.get("if_missing") for rule in plan.require if "max_ratio" in rule
+    }
+    return Comparison(
+        plan=plan,
+        inferred=tuple(data.inferred),
+        slots=slots,
+        versions=score_versions(slots),
+        slices=score_slices(slots, plan) if "slice" in slots else None,
+        grader=None if labels(slots, "judge_pass").isna().all() else audit_grader(slots),
+        cases=compare_cases(slots, plan) if paired else None,
+        change=measure_change(slots, plan) if paired else None,
+        decision=decision,
+        audit=audit,
+        notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
+        warnings=tuple(warnings),
+        measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
+    )
 
 
 def _decision(decision: Decision) -> dict[str, Any]:

@@ -5,6 +5,8 @@ and they read on a light or a dark page alike. This module picks what to show, w
 report.html.jinja words it.
 """
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
@@ -14,7 +16,6 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from evalkit import words
-from evalkit.report.comparison import Results
 from evalkit.report.text import shown_k, worst_grader_errors, worst_slices
 from evalkit.results.outcomes import unfinished
 from evalkit.words import label, visible
@@ -22,13 +23,15 @@ from evalkit.words import label, visible
 if TYPE_CHECKING:
     from jinja2 import Template
 
+    from evalkit.report.comparison import Comparison
+
 MOST_IN_FILE = 50
 MOST_IN_NOTEBOOK = 10
 MOST_TRIALS = 3
 
 
 @dataclass(frozen=True)
-class Some:
+class Shortlist:
     """The first `rows` of a list that has `total`."""
 
     rows: list[Any]
@@ -52,17 +55,17 @@ class Axis:
         return f"{round(100 * (end - start) / (self.high - self.low), 6):.1f}%"
 
 
-def as_page(results: Results) -> str:
+def as_page(results: Comparison, memo: str | None = None) -> str:
     """Return a whole HTML document, with every section open so that it prints."""
-    return _render(results, page=True, most=MOST_IN_FILE)
+    return _render(results, page=True, most=MOST_IN_FILE, memo=memo)
 
 
-def as_fragment(results: Results) -> str:
+def as_fragment(results: Comparison) -> str:
     """Return the view for a notebook, with shorter lists and the long sections folded."""
     return _render(results, page=False, most=MOST_IN_NOTEBOOK)
 
 
-def _render(results: Results, page: bool, most: int) -> str:
+def _render(results: Comparison, page: bool, most: int, memo: str | None = None) -> str:
     slots, change = results.slots, results.change
     slices = worst_slices(results, most)
     grader_errors, wrong = worst_grader_errors(results, most)
@@ -70,6 +73,7 @@ def _render(results: Results, page: bool, most: int) -> str:
     slice_changes = slices["change_interval"].explode() if "change" in slices else []
     return _template().render(
         page=page,
+        memo=memo,
         results=results,
         plan=results.plan,
         versions=results.versions.to_dict("index"),
@@ -78,12 +82,14 @@ def _render(results: Results, page: bool, most: int) -> str:
         rate_axis=Axis(0, 1),
         change_axis=_around_zero([*changes, results.plan.margin or 0]),
         slice_axis=_around_zero(slice_changes),
-        slices=Some(_records(slices.reset_index()), 0 if slices.empty else _count(results.slices)),
+        slices=Shortlist(
+            _records(slices.reset_index()), 0 if slices.empty else _count(results.slices)
+        ),
         forbidden=_forbidden(results, most),
         open_slots=_unfinished(results, most),
         worst=_worst_cases(results, most),
-        audit_errors=results.audit and _some(results.audit.errors, most),
-        grader_errors=Some(_records(grader_errors), wrong),
+        audit_errors=results.audit and _shortlist(results.audit.errors, most),
+        grader_errors=Shortlist(_records(grader_errors), wrong),
     )
 
 
@@ -94,21 +100,21 @@ def _around_zero(changes: Any) -> Axis:
     return Axis(-reach, reach)
 
 
-def _forbidden(results: Results, most: int) -> Some:
+def _forbidden(results: Comparison, most: int) -> Shortlist:
     slots = results.slots
-    return _some(_candidate_first(slots[slots["confirmation_failure"]], results), most)
+    return _shortlist(_candidate_first(slots[slots["confirmation_failure"]], results), most)
 
 
-def _unfinished(results: Results, most: int) -> Some:
-    return _some(_candidate_first(results.slots[unfinished(results.slots)], results), most)
+def _unfinished(results: Comparison, most: int) -> Shortlist:
+    return _shortlist(_candidate_first(results.slots[unfinished(results.slots)], results), most)
 
 
-def _candidate_first(slots: pd.DataFrame, results: Results) -> pd.DataFrame:
+def _candidate_first(slots: pd.DataFrame, results: Comparison) -> pd.DataFrame:
     baseline = results.plan.baseline
     return slots.sort_values("version_id", key=lambda ids: ids == baseline, kind="stable")
 
 
-def _worst_cases(results: Results, most: int) -> Some:
+def _worst_cases(results: Comparison, most: int) -> Shortlist:
     """Return the regressions, or a lone version's failing cases, each with a few of its slots."""
     slots, plan = results.slots, results.plan
     if results.cases is None:
@@ -126,17 +132,19 @@ def _worst_cases(results: Results, most: int) -> Some:
         shown[slot["case_id"], slot["version_id"]].append(slot)
     rows = []
     for case in _records(bad.head(most).reset_index()):
-        sides = {v: Some(shown[case["case_id"], v], len(plan.trial_ids)) for v in plan.versions}
+        sides = {
+            v: Shortlist(shown[case["case_id"], v], len(plan.trial_ids)) for v in plan.versions
+        }
         rows.append(case | {"about": sides[plan.baseline].rows[0], "sides": sides})
-    return Some(rows, len(bad))
+    return Shortlist(rows, len(bad))
 
 
 def _count(table: pd.DataFrame | None) -> int:
     return 0 if table is None else len(table)
 
 
-def _some(table: pd.DataFrame, most: int) -> Some:
-    return Some(_records(table.head(most)), len(table))
+def _shortlist(table: pd.DataFrame, most: int) -> Shortlist:
+    return Shortlist(_records(table.head(most)), len(table))
 
 
 def _records(table: pd.DataFrame) -> list[dict[str, Any]]:
@@ -153,7 +161,7 @@ def _ends(text: object, most: int) -> tuple[str, int, str]:
     return whole[: most * 2 // 3], len(whole) - most, whole[most * 2 // 3 - most :]
 
 
-def _as_text(value: object) -> object:
+def _escaped(value: object) -> object:
     """Every value that the template prints passes through here."""
     from markupsafe import Markup, escape
 
@@ -164,12 +172,12 @@ def _as_text(value: object) -> object:
 
 
 @cache
-def _template() -> "Template":
+def _template() -> Template:
     from jinja2 import Environment, StrictUndefined
 
     environment = Environment(
         autoescape=True,
-        finalize=_as_text,
+        finalize=_escaped,
         undefined=StrictUndefined,
         trim_blocks=True,
         lstrip_blocks=True,

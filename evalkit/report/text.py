@@ -1,24 +1,28 @@
 """A comparison as terminal text, decision first, within 80 columns."""
 
+from __future__ import annotations
+
 import textwrap
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
 import numpy as np
 import pandas as pd
 
 from evalkit import words
-from evalkit.report.comparison import Results
 from evalkit.results.plan import Plan
 from evalkit.words import counted, percent, percent_range, points, points_range
+
+if TYPE_CHECKING:
+    from evalkit.report.comparison import Comparison
 
 WIDTH = 80
 MOST_ROWS = 10
 MOST_K = 5
 
 
-def as_text(results: Results) -> str:
+def for_terminal(results: Comparison) -> str:
     """Return the sections that apply, with a blank line between them."""
     sections = [_decision, _coverage, _scores, _audit, _slices, _grader, _changed_cases, _notes]
     return "\n\n".join("\n".join(lines) for part in sections if (lines := part(results)))
@@ -79,13 +83,13 @@ def table(rows: list[list[str]], left: int = 1) -> list[str]:
     ]
 
 
-def shown_k(results: Results) -> list[int]:
+def shown_k(results: Comparison) -> list[int]:
     """Return the k for which pass^k is shown: the first few after 1, and the last."""
     trials = len(results.plan.trial_ids)
     return sorted({*range(2, min(trials, MOST_K)), trials} - {1})
 
 
-def worst_slices(results: Results, most: int) -> pd.DataFrame:
+def worst_slices(results: Comparison, most: int) -> pd.DataFrame:
     """Return the slices that lost most or, for a lone version, scored least."""
     slices = results.slices
     # With one slice, or a slice for each case, the other sections have said it all.
@@ -94,7 +98,7 @@ def worst_slices(results: Results, most: int) -> pd.DataFrame:
     return slices.nsmallest(most, "baseline" if results.change is None else "change")
 
 
-def worst_grader_errors(results: Results, most: int) -> tuple[pd.DataFrame, int]:
+def worst_grader_errors(results: Comparison, most: int) -> tuple[pd.DataFrame, int]:
     """Return the worst errors (passed confirmation failures, then false passes) and the total."""
     if results.grader is None:
         return pd.DataFrame(), 0
@@ -105,7 +109,7 @@ def worst_grader_errors(results: Results, most: int) -> tuple[pd.DataFrame, int]
     return results.grader.iloc[wrong[order[:most]]], len(wrong)
 
 
-def _decision(results: Results) -> list[str]:
+def _decision(results: Comparison) -> list[str]:
     plan, decision = results.plan, results.decision
     size = f"{counted(results.case_count, 'case')}, {counted(len(plan.trial_ids), 'trial')} each"
     if decision is None:
@@ -118,12 +122,12 @@ def _decision(results: Results) -> list[str]:
     return [f"Decision: {decision.headline}", *reasons, *wrap(setting)]
 
 
-def _by_version(results: Results, title: str, rows: Mapping[str, Iterable[str]]) -> list[str]:
+def _by_version(results: Comparison, title: str, rows: Mapping[str, Iterable[str]]) -> list[str]:
     header = ["", *(label(version, 22) for version in results.versions.index)]
     return [title, *table([header, *([name, *cells] for name, cells in rows.items())])]
 
 
-def _coverage(results: Results) -> list[str]:
+def _coverage(results: Comparison) -> list[str]:
     names = {
         "planned": "Planned slots",
         "completed": "Completed",
@@ -135,7 +139,7 @@ def _coverage(results: Results) -> list[str]:
     return _by_version(results, "Coverage", rows)
 
 
-def _scores(results: Results) -> list[str]:
+def _scores(results: Comparison) -> list[str]:
     scores = results.versions
     rows = {
         "Task successes": scores["task_successes"].map("{:,}".format),
@@ -161,7 +165,7 @@ def _scores(results: Results) -> list[str]:
     return lines
 
 
-def _audit(results: Results) -> list[str]:
+def _audit(results: Comparison) -> list[str]:
     if (audit := results.audit) is None:
         return []
     shown: dict[str, tuple[str, Callable[[Any], str]]] = {
@@ -182,7 +186,7 @@ def _audit(results: Results) -> list[str]:
     return [*_by_version(results, title, rows), *(["", *errors] if errors else [])]
 
 
-def _slices(results: Results) -> list[str]:
+def _slices(results: Comparison) -> list[str]:
     if results.slices is None or (worst := worst_slices(results, MOST_ROWS)).empty:
         return []
     if results.change is None:
@@ -210,7 +214,7 @@ def _slices(results: Results) -> list[str]:
     return ["Slices, worst first", *table(rows), *_more(len(results.slices))]
 
 
-def _grader(results: Results) -> list[str]:
+def _grader(results: Comparison) -> list[str]:
     if (counts := results.grader_counts()) is None:
         return []
     summary = (
@@ -234,7 +238,7 @@ def _error_rows(errors: pd.DataFrame, total: int) -> list[str]:
     return [*(table(rows, 4) if rows else []), *_more(total)]
 
 
-def _changed_cases(results: Results) -> list[str]:
+def _changed_cases(results: Comparison) -> list[str]:
     if results.cases is None or (change := results.change) is None:
         return []
     changed = results.cases[results.cases["change"] != 0]
@@ -249,7 +253,7 @@ def _changed_cases(results: Results) -> list[str]:
     return lines + _more(len(changed))
 
 
-def _notes(results: Results) -> list[str]:
+def _notes(results: Comparison) -> list[str]:
     lines = [line for note in results.notes for line in wrap(note, "  - ")]
     return ["Notes", *lines] if lines else []
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import pandas as pd
 
-from evalkit.report.comparison import Results
+from evalkit.report.comparison import Comparison, compare
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.release import Decision
 from evalkit.teaching.practice.cases import read_toml
@@ -32,7 +32,7 @@ class Trap:
     title: str
     definition: str
     lesson: str
-    find: Callable[[Results], Finding]
+    find: Callable[[Comparison], Finding]
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +51,7 @@ class Key:
 def compute_key(data: Evaluation) -> Key:
     """Decide on the evaluation, and test it for each trap."""
     # No trap looks at slices, and scoring them would be a third of the work.
-    results = Results.of(replace(data, cases=data.cases.drop(columns="slice")))
+    results = compare(replace(data, cases=data.cases.drop(columns="slice")))
     assert results.decision is not None  # Every practice set has two versions.
     return Key(results.decision, {trap: trap.find(results) for trap in TRAPS})
 
@@ -73,7 +73,7 @@ def name_lesson(lesson: str) -> str:
     return f"lesson {lesson[:2]} (`{lesson}.ipynb`)"
 
 
-def _errors(results: Results) -> Finding:
+def _errors(results: Comparison) -> Finding:
     scores, slots = results.versions, results.slots
     on_completed = scores["task_successes"] / scores["completed"]
     on_saved = scores["task_successes"] / (scores["completed"] + scores["errors"])
@@ -91,7 +91,7 @@ def _errors(results: Results) -> Finding:
     return Finding(present, why if present else f"{why} A crash is still an unfinished slot.", rows)
 
 
-def _missing(results: Results) -> Finding:
+def _missing(results: Comparison) -> Finding:
     slots = results.slots
     rows = slots[slots["status"] == "missing"]
     why = f"The plan has {len(slots)} slots, and {len(slots) - len(rows)} rows were saved."
@@ -100,7 +100,7 @@ def _missing(results: Results) -> Finding:
     return Finding(not rows.empty, why, rows)
 
 
-def _confirmation(results: Results) -> Finding:
+def _confirmation(results: Comparison) -> Finding:
     slots, scores = results.slots, results.versions
     baseline, candidate = results.plan.pair()
     rows = slots[slots["confirmation_failure"] & (slots["version_id"] == candidate)]
@@ -115,7 +115,7 @@ def _confirmation(results: Results) -> Finding:
     return Finding(not rows.empty, why, rows)
 
 
-def _grader(results: Results) -> Finding:
+def _grader(results: Comparison) -> Finding:
     audit = results.grader
     assert audit is not None  # Every practice set has a grader's verdicts.
     bad = audit[~audit["behavior_pass"]]
@@ -129,7 +129,7 @@ def _grader(results: Results) -> Finding:
     return Finding(present, why, rows)
 
 
-def _regression(results: Results) -> Finding:
+def _regression(results: Comparison) -> Finding:
     rows = _changed(results, -1)
     if no_gain := _no_gain(results):
         return Finding(False, f"{no_gain} So there is no rising average to hide behind.", rows)
@@ -143,7 +143,7 @@ def _regression(results: Results) -> Finding:
     return Finding(True, why, rows[~rows["task_pass"]])
 
 
-def _noise(results: Results) -> Finding:
+def _noise(results: Comparison) -> Finding:
     rows = _changed(results, +1)
     if no_gain := _no_gain(results):
         return Finding(False, f"{no_gain} So there is no gain to doubt.", rows)
@@ -159,14 +159,14 @@ def _noise(results: Results) -> Finding:
     return Finding(present, why, rows[rows["task_pass"]])
 
 
-def _no_gain(results: Results) -> str | None:
+def _no_gain(results: Comparison) -> str | None:
     before, after = results.versions.loc[list(results.plan.pair()), "task_successes"]
     if after > before:
         return None
     return f"The candidate has {after} task successes, and the baseline has {before}."
 
 
-def _changed(results: Results, direction: int) -> pd.DataFrame:
+def _changed(results: Comparison, direction: int) -> pd.DataFrame:
     """Return the candidate's slots on the cases that got better (+1) or worse (-1)."""
     slots, paired = results.slots, results.cases
     assert paired is not None
@@ -174,7 +174,7 @@ def _changed(results: Results, direction: int) -> pd.DataFrame:
     return slots[moved & (slots["version_id"] == results.plan.candidate)]
 
 
-def _trap(name: str, find: Callable[[Results], Finding]) -> Trap:
+def _trap(name: str, find: Callable[[Comparison], Finding]) -> Trap:
     words = read_toml("wording")["traps"][name]
     limits = {"flattering_points": FLATTERING_POINTS, "lenient_percent": LENIENT_PERCENT}
     return Trap(name, words["title"], words["definition"].format(**limits), words["lesson"], find)
