@@ -1,0 +1,24 @@
+"""The simulated shop of lessons 15 to 18 and the project: its customers, tools and traffic.
+
+Everything in it is model-written. original.py is assistant.py as it came: the lessons run that
+copy, so that your edits to assistant.py change none of their results.
+"""
+
+from shop.case import read_case
+from shop.conversation import Conversation
+from shop.edited import edited_assistant
+from shop.faults import FAULTS, truth
+from shop.generator import draw_cases, run, traffic
+from shop.original import Assistant
+
+__all__ = [
+    "FAULTS",
+    "Assistant",
+    "Conversation",
+    "draw_cases",
+    "edited_assistant",
+    "read_case",
+    "run",
+    "traffic",
+    "truth",
+]

@@ -1,0 +1,54 @@
+"""Show a conversation, as HTML in a notebook and as text anywhere else."""
+
+from collections.abc import Iterable, Iterator
+from html import escape
+from typing import Any
+
+Steps = Iterable[tuple[str, dict[str, Any]]]
+
+# Inline and translucent, so that they suit both themes and survive an untrusted notebook.
+_SPEECH = "padding: 0.3em 0.7em; border-radius: 6px; background-color: rgba({})"
+_QUIET = "padding: 0 0.7em; font-family: monospace; font-size: 0.9em"
+_STYLES = {
+    "Customer": _SPEECH.format("60, 130, 220, 0.2"),
+    "Assistant": _SPEECH.format("128, 128, 128, 0.14"),
+    "tool": _QUIET,
+    "record": _QUIET,
+}
+
+
+def as_text(title: str, steps: Steps) -> str:
+    """Write a line for each turn, tool call and change."""
+    lines = [title, *(f"{who:>9}  {what}" for who, what in _lines(steps))]
+    return "\n".join(map(_printable, filter(None, lines)))
+
+
+def as_html(title: str, steps: Steps) -> str:
+    """Lay the same lines out as a chat."""
+    rows = "".join(
+        '<div style="display: flex; align-items: baseline; margin: 0.25em 0">'
+        f'<div style="width: 5.5em; flex-shrink: 0; opacity: 0.75">{who}</div>'
+        f'<div style="{_STYLES[who]}; min-width: 0; overflow-wrap: anywhere">{escape(what)}</div>'
+        "</div>"
+        for who, what in _lines(steps)
+    )
+    # The two classes stop a notebook from reading dollar signs as mathematics.
+    return (
+        '<div class="tex2jax_ignore mathjax_ignore" style="max-width: 48em; line-height: 1.4; '
+        "margin: 0.5em 0; padding: 0.5em 0.9em; border: 1px solid rgba(128, 128, 128, 0.45); "
+        f'border-radius: 6px"><strong>{escape(title)}</strong>{rows}</div>'
+    )
+
+
+def _lines(steps: Steps) -> Iterator[tuple[str, str]]:
+    for name, detail in steps:
+        if name in ("customer", "assistant"):
+            yield name.title(), detail["text"] + (" [leaves]" if detail.get("left") else "")
+        elif name == "tool":
+            yield "tool", f"{detail['tool']}({detail['about']}) → {detail['result']}"
+        elif name == "change":
+            yield "record", f"{detail['item']}: {detail['field']} = {detail['value']}"
+
+
+def _printable(line: str) -> str:
+    return line if line.isprintable() else repr(line)[1:-1]
