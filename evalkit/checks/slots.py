@@ -51,11 +51,12 @@ def _few(ids: object) -> str:
 
 
 def rename_taken_columns(
-    cases: pd.DataFrame, runs: pd.DataFrame
+    cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Add `_case` or `_run` to a column whose name the slots need for something else."""
     added = [*DERIVED, "planned_cases"]
-    taken = ["version_id", "trial_id", *RUN_COLUMNS, *added]
+    measures = [rule["measure"] for rule in plan.require if "measure" in rule]
+    taken = ["version_id", "trial_id", *RUN_COLUMNS, *measures, *added]
     cases = cases.rename(columns={name: f"{name}_case" for name in taken})
     taken = [*cases.columns.drop("case_id"), *added]
     return cases, runs.rename(columns={name: f"{name}_run" for name in taken})
@@ -141,6 +142,11 @@ def check_measure(
     `counts` says for each slot whether to read its cell at all.
     """
     column = f"{name}_run" if f"{name}_run" in slots else name  # The cases had one too.
+    if column not in slots and f"{name}_case" in slots:
+        raise EvaluationError(
+            f"{quoted(name)} is a column of the cases, and so the same for both versions. "
+            "A measure needs a number for each run: put it in the runs."
+        )
     if column not in slots:
         others = slots.columns.drop([*KEY, *DERIVED, "planned_cases"])
         raise EvaluationError(

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from evalkit.checks.plan import check_size
 from evalkit.checks.slots import check_within_plan, rename_taken_columns
 from evalkit.checks.tables import KEY, check_tables
 from evalkit.results.outcomes import add_outcomes
@@ -16,8 +17,8 @@ def align_evaluation(cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan) -> pd.
     `behavior_pass` and `confirmation_failure` (lesson 02), and `planned_cases`.
     """
     cases, runs = check_tables(cases, runs)
-    check_within_plan(cases, runs, plan)  # Refuses a key that appears twice, or was not planned.
-    cases, runs = rename_taken_columns(cases, runs)
+    check_size(len(cases), len(plan.versions), len(plan.trial_ids))
+    cases, runs = rename_taken_columns(cases, runs, plan)
 
     # Every combination of a case, a version and a trial. A cross join pairs each row with each.
     versions = pd.DataFrame({"version_id": plan.versions})
@@ -26,6 +27,9 @@ def align_evaluation(cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan) -> pd.
     planned = planned[[*KEY, *cases.columns.drop("case_id")]]
 
     slots = planned.merge(runs, on=KEY, how="left")
+    # A left join adds a row for a key that was saved twice, and drops a run that was not planned.
+    if len(slots) > len(planned) or slots["status"].count() < len(runs):
+        check_within_plan(cases, runs, plan)  # Finds that run, and raises an error that names it.
     slots["status"] = slots["status"].fillna("missing")
 
     slots = add_outcomes(slots)

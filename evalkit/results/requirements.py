@@ -138,11 +138,7 @@ def judge_amount(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any]
 def compare_amounts(
     slots: pd.DataFrame, plan: Plan, name: str, if_missing: float | None = None
 ) -> dict[str, Any]:
-    """Return each version's mean and largest amount, and the ratio of the means with its interval.
-
-    The interval is a t interval on the logarithm of the ratio, by the delta method. It cannot
-    know of a rare, huge amount that the sample never met, so look at the largest ones too.
-    """
+    """Return each version's mean and largest amount, and the means' ratio with its interval."""
     amounts = check_measure(slots, name, 0, np.inf)
     filled = amounts if if_missing is None else amounts.fillna(if_missing)
     by_case = filled.groupby([slots["case_id"], slots["version_id"]]).mean().unstack()
@@ -151,12 +147,8 @@ def compare_amounts(
 
     ratio = interval = None
     if plan.candidate is not None and (means > 0).all():
-        ratio = float(means[plan.candidate] / means[plan.baseline])
-        relative = units / means
-        if len(units) > 1:
-            spread = (relative[plan.candidate] - relative[plan.baseline]).std()
-            reach = t_multiplier(len(units)) * spread / np.sqrt(len(units))
-            interval = float(ratio * np.exp(-reach)), float(ratio * np.exp(reach))
+        ratio, low, high = ratio_of_means(*units.to_numpy().T)
+        interval = (low, high) if len(units) > 1 else None
     return {
         "measure": name,
         "means": means.dropna().to_dict(),
@@ -166,6 +158,20 @@ def compare_amounts(
         "units": len(units),
         "missing": int(amounts.isna().sum()),
     }
+
+
+def ratio_of_means(old: np.ndarray, new: np.ndarray) -> tuple[float, float, float]:
+    """Return the ratio of two paired means, and the low and the high end of its 95% interval.
+
+    This is a t interval on the logarithm of the ratio, by the delta method. It cannot know of a
+    rare, huge amount that the sample never met, so look at the largest ones too.
+    """
+    ratio = float(new.mean() / old.mean())
+    if len(old) == 1:
+        return ratio, 0, np.inf
+    spread = (new / new.mean() - old / old.mean()).std(ddof=1)
+    reach = t_multiplier(len(old)) * spread / np.sqrt(len(old))
+    return ratio, float(ratio * np.exp(-reach)), float(ratio * np.exp(reach))
 
 
 def judged(
