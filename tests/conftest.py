@@ -69,8 +69,8 @@ def run_cell(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "__main__", sys.modules["__main__"])  # IPython replaces it.
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
 
-    def run(source):
-        outcome = shell.run_cell(source)
+    def run(source, cell_id=None):
+        outcome = shell.run_cell(source, cell_id=cell_id)
         outcome.raise_error()
         return outcome.result
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 OWN_RESULTS = "own-results"  # The tag of a cell that needs no round before it.
+NO_SOLUTIONS = "no-solutions.txt"  # Beside a notebook, this file keeps solutions out of feedback.
 
 
 @dataclass(frozen=True)
@@ -38,7 +39,7 @@ def read_cells(path: Path) -> list[Cell]:
 
 def named(method: str, source: str) -> list[str]:
     """Return the first argument of each call such as `lesson.predict("name", ...)`."""
-    call = rf"""^[^#\n]*\.{method}\(\s*(["'])(.+?)\1"""
+    call = rf"""^[^#\n]*\b{method}\(\s*(["'])(.+?)\1"""
     return [name for _, name in re.findall(call, source, re.MULTILINE)]
 
 

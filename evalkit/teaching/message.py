@@ -19,6 +19,14 @@ class Code:
 
 
 @dataclass(frozen=True)
+class Link:
+    """Text that leads to a place in the notebook."""
+
+    text: str
+    target: str
+
+
+@dataclass(frozen=True)
 class Fold:
     """A part that stays closed until the learner opens it."""
 
@@ -33,7 +41,7 @@ class Row:
     parts: "dict[str, Part]"
 
 
-Part: TypeAlias = str | list[str] | pd.DataFrame | Code | Fold | Row
+Part: TypeAlias = str | list[str] | pd.DataFrame | Code | Link | Fold | Row
 
 
 class Message:
@@ -66,7 +74,7 @@ def _plain(part: Part) -> str:
             return f"[{part.title}]"
         case Row():
             return "\n".join(f"{label}:\n{_plain(inner)}" for label, inner in part.parts.items())
-        case Code():
+        case Code() | Link():
             return part.text
         case pd.DataFrame():
             return part.to_string(max_rows=16)
@@ -86,6 +94,8 @@ def _html(part: Part) -> str:
                 f'max-width: 100%; overflow-x: auto"><em>{escape(label)}</em>{_html(cell)}</div>'
                 for label, cell in part.parts.items()
             )
+        case Link():
+            inner = f'<a href="{escape(part.target)}">{escape(part.text)}</a>'
         case Code():
             style = "margin: 0; white-space: pre-wrap; background-color: transparent"
             inner = f'<pre style="{style}">{escape(part.text)}</pre>'

@@ -1,33 +1,52 @@
-"""A learner who gets every prediction wrong and skips every exercise still reaches the end."""
+"""A learner who gets every prediction wrong and skips every exercise still reaches the end.
+
+On the way, no later cell runs while a prediction is blank.
+"""
 
 import ast
+import shutil
 
-from nbclient import NotebookClient
+import pytest
 
+from evalkit.course import NOTEBOOKS
 from evalkit.teaching.predictions import Choice, Number, Sentence
+from evalkit.teaching.rounds import YourTurn
 from scripts.learner_copy import predict_call, with_answer
 
 
 def wrong_answer(prediction, right):
+    """Return a wrong answer that the question allows, as a person might type it."""
     if isinstance(prediction, Number):
-        return right + 2 * prediction.within + 7
+        right, step = prediction.read(right), round(2 * prediction.within) + 1
+        guesses = (f"{right + gap:,g}{prediction.unit}" for gap in (step, -step))
+        return next(guess for guess in guesses if prediction.read(guess) is not None)
     if isinstance(prediction, Choice):
         return next(choice for choice in prediction.choices if choice != prediction.read(right))
-    return "I have no idea."
+    return "I don't know."
 
 
-def test_copy_runs_to_the_end_with_wrong_answers_and_no_exercise(solved, copy, feedback, tmp_path):
+@pytest.mark.filterwarnings("error")  # In a kernel, a warning would show under the cell.
+def test_copy_runs_to_the_end_with_wrong_answers_and_no_exercise(
+    name, solved, copy, feedback, run_cell, tmp_path, monkeypatch, capsys
+):
     predictions, exercises = feedback
-    for cell, source in zip(copy.cells, solved.cells, strict=True):
+    for path in [NOTEBOOKS / f"{name}.ipynb", *NOTEBOOKS.glob("*.py")]:
+        shutil.copy(path, tmp_path)
+    monkeypatch.syspath_prepend(tmp_path)  # As a kernel does.
+    cells = [pair for pair in zip(copy.cells, solved.cells, strict=True) if "outputs" in pair[0]]
+    texts = []
+    for place, (cell, source) in enumerate(cells):
         if "predict" in cell.metadata.get("tags", []):
+            for later, _ in cells[place:]:
+                if "own-results" not in later.metadata.get("tags", []):
+                    with pytest.raises(YourTurn):
+                        run_cell(later.source, later.id)
             key, right = map(ast.literal_eval, predict_call(source.source).args)
-            cell.source = with_answer(cell.source, repr(wrong_answer(predictions[key], right)))
+            cell.source = with_answer(cell.source, wrong_answer(predictions[key], right))
+        cell.source = cell.source.replace("my_verdict = ...", "my_verdict = skip")
+        texts.append(repr(run_cell(cell.source, cell.id)))
 
-    NotebookClient(copy).execute(cwd=str(tmp_path))
-
-    outputs = [output for cell in copy.cells for output in cell.get("outputs", [])]
-    assert not [output for output in outputs if output.get("name") == "stderr"]
-    texts = [output.get("data", {}).get("text/plain", "") for output in outputs]
+    assert capsys.readouterr().err == ""
     marked = sum(not isinstance(prediction, Sentence) for prediction in predictions.values())
     assert sum(text.startswith("Not quite. You predicted") for text in texts) == marked
     assert sum(text.startswith("Not finished yet.") for text in texts) == len(exercises)

@@ -1,6 +1,8 @@
 """Predictions, first tries and the recap, as a learner meets them."""
 
+import re
 import shutil
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pandas as pd
@@ -18,8 +20,8 @@ def in_a_learners_folder(tmp_path, monkeypatch):
         yield
 
 
-def reply(name, answer, value, lesson="01_plan"):
-    opened = ek.Lesson(lesson)
+def reply(name, answer, value, lesson="01_plan", save=True):
+    opened = ek.Lesson(lesson, save)
     opened.predict(name, answer)
     return repr(opened.check(name, value))
 
@@ -29,20 +31,28 @@ def test_a_blank_stops_with_one_line(blank):
     with pytest.raises(YourTurn) as stop:
         ek.Lesson("01_plan").predict("total", blank)
     (line,) = stop.value._render_traceback_()
-    assert line == "Your turn: replace ... with a number, and run this cell again."
+    assert re.fullmatch(
+        r"Your turn: replace \.\.\. with a .*number.*, and run this cell again.", line
+    )
 
 
 def test_a_prediction_is_compared_with_the_computed_value_and_no_stored_key():
     assert reply("total", 16, 16).startswith("Right.")
-    assert reply("total", 16, 24).startswith("Not quite. You predicted 16, and the result is 24.")
-    assert reply("total", 15, 15).startswith("Right.")
+    assert "You predicted 16, and the result is 24." in reply("total", 16, 24, save=False)
+    assert reply("total", 15, 15, save=False).startswith("Right.")
 
 
 def test_a_likely_wrong_answer_gets_its_own_diagnosis():
     assert "counts saved rows" in reply("total", 15, 16)
     assert "both versions" in reply("total", 32, 16)
-    assert "If you meant 75%" in repr(ek.Lesson("01_plan").predict("planned-rate", 0.75))
-    assert "Write it as 75" in reply("planned-rate", 0.75, 75.0)
+
+
+def test_a_fraction_gets_the_mark_and_the_diagnosis_of_its_percentage():
+    noted = repr(ek.Lesson("01_plan").predict("planned-rate", 0.75))
+    assert noted.startswith("Noted as 75%. If you meant 0.75%, type it with its unit.")
+    assert reply("planned-rate", 0.75, 75.0) == "Right. The result is 75%."
+    assert reply("planned-rate", 0.8, 75.0) == reply("planned-rate", 80, 75.0)
+    assert "1 of 3" in repr(ek.Lesson("01_plan").recap())
 
 
 @pytest.mark.parametrize("answer", [75, 75.0, "75", " 75 %", "75%"])
@@ -55,10 +65,10 @@ def test_a_choice_may_be_typed_in_any_usual_way(answer):
     assert reply("verdict", answer, "do_not_release", "04_decide").startswith("Right.")
 
 
-@pytest.mark.parametrize("answer", [None, "many", [16], float("nan"), True])
+@pytest.mark.parametrize("answer", [None, "many", [16], "75%", float("nan"), True])
 def test_an_answer_of_the_wrong_kind_neither_raises_nor_uses_up_the_first_try(answer):
     lesson = ek.Lesson("01_plan")
-    assert "Type a number" in repr(lesson.predict("total", answer))
+    assert "used up no try" in repr(lesson.predict("total", answer))
     assert repr(lesson.check("total", 16)).startswith("No prediction yet.")
     assert not Path("answers").exists()
 
@@ -108,3 +118,37 @@ def test_the_learners_own_data_comes_before_the_courses(tmp_path):
     assert lesson.data("system-evaluation") == DATA / "system-evaluation"
     (tmp_path / "data" / "system-evaluation").mkdir(parents=True)
     assert lesson.data("system-evaluation").samefile(tmp_path / "data" / "system-evaluation")
+
+
+def test_two_kernels_keep_each_others_first_tries():
+    one, other = ek.Lesson("01_plan"), ek.Lesson("01_plan")
+    for lesson, name, answer, value in [
+        (one, "total", 15, 16),
+        (other, "planned-rate", 75, 75),
+        (other, "total", 16, 16),
+    ]:
+        lesson.predict(name, answer)
+        lesson.check(name, value)
+    for lesson in (one, other, ek.Lesson("01_plan")):
+        assert "1 of 3" in repr(lesson.recap()) and "You said 15." in repr(lesson.recap())
+
+
+def test_kernels_that_save_at_the_same_moment_lose_nothing():
+    lessons = [ek.Lesson("01_plan") for _ in range(8)]
+    with ThreadPoolExecutor(8) as kernels:
+        list(kernels.map(lambda n: lessons[n].record_score(f"seed {n}", n, 12), range(8)))
+    saved = ek.signals(ek.Trace.load("answers/01_plan.jsonl"))
+    assert sorted(saved["item_id"]) == [f"seed {n}" for n in range(8)]
+    assert [path.name for path in Path("answers").iterdir()] == ["01_plan.jsonl"]
+
+
+@pytest.mark.parametrize("score", [(13, 12), (-1, 12), (0, 0), (0.5, 1), ("9", 12)])
+def test_an_impossible_score_is_refused(score):
+    with pytest.raises(ek.EvaluationError, match="is no score"):
+        ek.Lesson("01_plan").record_score("seed 1", *score)
+
+
+def test_an_evaluation_error_shows_as_its_message_alone(run_cell, capsys):
+    with pytest.raises(ek.EvaluationError) as raised:
+        run_cell("import evalkit as ek\nek.read_evaluation('no such folder')")
+    assert capsys.readouterr().out.strip() == str(raised.value)

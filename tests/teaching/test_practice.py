@@ -71,7 +71,7 @@ def test_a_wrong_verdict_is_wrong_even_with_the_right_traps(verdict):
         ({"verdict": "passes"}, "Not attempted."),
         ({"verdict": ..., "traps": []}, "Not attempted."),
         ({"verdict": "passes", "traps": [...]}, "Not attempted."),
-        ({"verdict": "ship it", "traps": []}, "Not checked."),
+        ({"verdict": "conclusive", "traps": []}, "Not checked."),
         ({"verdict": None, "traps": 3}, "Not checked."),
         ({"verdict": ["passes"], "traps": [["grader"]]}, "Not checked."),
         ({"verdict": "passes", "traps": np.array(3)}, "Not checked."),

@@ -6,6 +6,8 @@ from typing import Any
 from pandas.api.types import is_list_like
 
 from evalkit.results.evaluation import Evaluation
+from evalkit.teaching.answers import Try
+from evalkit.teaching.lesson import current_rounds
 from evalkit.teaching.message import Fold, Message, Part
 from evalkit.teaching.practice.cases import read_toml
 from evalkit.teaching.practice.key import (
@@ -18,18 +20,14 @@ from evalkit.teaching.practice.key import (
     name_rows,
 )
 from evalkit.teaching.practice.planting import Planted, as_evaluation, plant
+from evalkit.teaching.predictions import SKIP, Choice, is_skip
+from evalkit.teaching.rounds import PRACTICE, Rounds, YourTurn
 
 ROWS_SHOWN = 6
 
-_VERDICTS = {
-    "do not release": "do_not_release",
-    "don't release": "do_not_release",
-    "inconclusive": "inconclusive",
-    "pass": "passes",
-    "passes": "passes",
-    "passes the demonstration rule": "passes",
-    "passes the evidence rule": "passes",
-}
+VERDICT = Choice(
+    question="What is the verdict?", choices=["passes", "inconclusive", "do not release"]
+)
 _TRAPS = {
     words: trap.name
     for trap in TRAPS
@@ -51,6 +49,8 @@ class Practice:
     def __init__(self, seed: int) -> None:
         self._planted = plant(seed)
         self.data: Evaluation = as_evaluation(self._planted)
+        if rounds := current_rounds():
+            rounds.reopen(PRACTICE)
 
     def __repr__(self) -> str:
         return repr(brief(self._planted))
@@ -60,8 +60,35 @@ class Practice:
 
     def check(self, verdict: object = ..., traps: object = ...) -> Message:
         """Compare a verdict and a list of trap names with the key. A wrong answer never raises."""
+        rounds, answer = current_rounds(), _read(verdict, traps)
+        if rounds:
+            rounds.reopen(PRACTICE)
+        if isinstance(answer, Message):
+            return answer
+        name = f"set {self._planted.seed}"
+        said = (
+            SKIP if answer is None else f"{answer[0]}; {', '.join(sorted(answer[1])) or 'no trap'}"
+        )
+        if rounds:
+            _stop_an_old_answer(rounds, name, said)
         # From fresh tables, since the learner may have edited `data` to try a what-if.
-        return mark(compute_key(as_evaluation(self._planted)), verdict, traps)
+        reply = mark(compute_key(as_evaluation(self._planted)), verdict, traps)
+        if rounds:
+            rounds.answers[PRACTICE] = said
+            right = None if answer is None else reply.tone == "right"
+            rounds.tries.record(Try("practice", name, right, said))
+        return reply
+
+
+def _stop_an_old_answer(rounds: Rounds, name: str, said: str) -> None:
+    """After a new SEED, the cell still holds the old answer. Marking it would show the key."""
+    sets = [one.name for one in rounds.tries.read("practice") if one.answer == said]
+    run_twice = rounds.sources[-2:-1] == rounds.sources[-1:]
+    if sets and name not in sets and not run_twice:
+        raise YourTurn(
+            f"Your turn: that was your answer to {sets[-1]}. Change it for {name}, or run this "
+            "cell again now if your answer is the same."
+        )
 
 
 def brief(planted: Planted) -> Message:
@@ -84,22 +111,29 @@ def brief(planted: Planted) -> Message:
 
 def mark(key: Key, verdict: object, traps: Any) -> Message:
     """Return the feedback. An answer that is blank or unreadable gives nothing away."""
-    if isinstance(traps, str):
-        traps = traps.split(",")
+    answer = _read(verdict, traps) or Message("note", "Skipped.", "This set counts as not tried.")
+    return answer if isinstance(answer, Message) else _compare(key, *answer)
+
+
+def _read(verdict: object, traps: Any) -> tuple[str, set[str]] | Message | None:
+    """Return the verdict and the traps, or why they cannot be read, or None for a skip."""
+    if is_skip(verdict):
+        return None
     listed = list(traps) if is_list_like(traps) else [traps]
     if any(answer is ... for answer in [verdict, *listed]):
         return Message("note", "Not attempted.", f"Replace each `...` and run it again. {_WANTED}")
-    named = [words for item in listed if (words := _loosely(item)) not in ("", "none")]
+    named = [_loosely(part) for item in listed for part in re.split(r"[,;]| and ", str(item))]
+    named = [words for words in named if words not in ("", "none", "no trap", "no traps")]
     unread = [f"`{words:.60}` is not one of the traps." for words in named if words not in _TRAPS]
-    if _loosely(verdict) not in _VERDICTS:
+    if (choice := VERDICT.read(verdict)) is None:
         unread.insert(0, f"`{verdict!r:.60}` is not a verdict.")
-    if unread:
+    if unread or choice is None:
         return Message("note", "Not checked.", " ".join(unread[:3]), _WANTED)
-    return _compare(key, _VERDICTS[_loosely(verdict)], {_TRAPS[words] for words in named})
+    return choice, {_TRAPS[words] for words in named}
 
 
 def _compare(key: Key, verdict: str, named: set[str]) -> Message:
-    decision = key.decision
+    decision, verdict = key.decision, verdict.replace(" ", "_")
     verdict_right, traps_right = verdict == decision.verdict, named == set(key.present)
     parts: list[Part] = [
         f"The verdict: {decision.headline}.",
@@ -161,4 +195,4 @@ def _about_trap(trap: Trap, finding: Finding, named: bool) -> list[Part]:
 
 
 def _loosely(text: object) -> str:
-    return re.sub(r"[\s_-]+", " ", str(text)).casefold().strip(". `")
+    return re.sub(r"[\s_-]+", " ", str(text)).casefold().strip(". `[]'\"“”‘’")

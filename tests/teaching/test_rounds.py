@@ -1,0 +1,229 @@
+"""A round holds, reads what is typed in its cell, and is never marked again by exploring."""
+
+import json
+from pathlib import Path
+
+import nbformat
+import pytest
+from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+
+from evalkit.teaching.rounds import YourTurn
+from scripts.pin_release import PINS
+
+FEEDBACK = """
+from evalkit.teaching import Choice, Exercise, Number, Sentence
+
+PREDICTIONS = {
+    "share": Number(question="What share?", unit="%", mistakes={80: "Too few beds."}),
+    "ward": Choice(question="Which ward?", choices=["A", "B", "pass"]),
+    "why": Sentence(question="Why?"),
+}
+EXERCISES = {
+    "double": Exercise(hint="Add.", inputs=[{"n": 3}], expected=lambda n: 2 * n, mistakes={})
+}
+OPEN_SECTIONS = ["Now yours"]
+"""
+CELLS = [
+    'import evalkit as ek\nlesson = ek.Lesson("beds")',
+    "## Count",
+    "beds = 16  # Later, try 20.",
+    'lesson.predict("share", ...)  # a percentage (0 to 100)',
+    "used = 12\nused",
+    'lesson.check("share", 100 * used / beds)',
+    "## Choose",
+    'def double(n):\n    return ...\nlesson.check("double", double)',
+    'lesson.predict("ward", ...)',
+    'lesson.check("ward", "B")',
+    'lesson.predict(\n    "why", ...\n)',
+    "lesson.recap()",
+    "'tagged'",
+    "## Now yours",
+    "'in an open section'",
+]
+
+
+@pytest.fixture
+def beds(page):
+    """Write a small lesson with no solved copy, and return a way to open it in a new kernel."""
+    cells = [(new_markdown_cell if c.startswith("##") else new_code_cell)(c) for c in CELLS]
+    cells[CELLS.index("'tagged'")].metadata.tags = ["own-results"]
+    nbformat.write(new_notebook(cells=cells), "beds.ipynb")
+    Path("feedback").mkdir()
+    Path("feedback/beds.py").write_text(FEEDBACK, encoding="utf-8")
+
+    def opened(share="...", ids=True):
+        notebook = page("beds", ids)
+        notebook.edit('"share", ...', f'"share", {share}')
+        notebook.run_all(until="beds = 16")
+        return notebook
+
+    return opened
+
+
+def held(notebook, text):
+    with pytest.raises(YourTurn) as stop:
+        notebook.run(text)
+    (line,) = stop.value._render_traceback_()
+    return line
+
+
+@pytest.mark.parametrize("ids", [True, False], ids=["JupyterLab", "an editor without cell ids"])
+@pytest.mark.parametrize("state", ["never run", "blank", "unreadable", "blanked again"])
+def test_later_cells_wait_and_the_others_run(beds, state, ids):
+    notebook = beds("lots" if state == "unreadable" else "...", ids)
+    if state == "blanked again":
+        notebook.own('lesson.predict("share", 75)')
+    if state == "unreadable":
+        assert notebook.run('predict("share"').startswith("Could not use lots as an answer.")
+    elif state != "never run":
+        assert held(notebook, 'predict("share"').startswith("Your turn")
+    notebook.edit("return ...", "return 2 * n")
+    for later in ("used = 12", 'check("share"', "def double", 'predict("ward"', "recap()"):
+        assert 'lesson.predict("share", ...) under "Count"' in held(notebook, later)
+    assert notebook.own("'used' in dir()") is False
+    assert notebook.run("beds = 16") == "None"
+    assert notebook.run("'tagged'") == "'tagged'"
+    assert notebook.run("open section") == "'in an open section'"
+    assert not Path("answers").exists()
+
+
+def test_an_edited_later_cell_waits_and_a_learners_own_with_the_same_text_does_not(beds):
+    notebook = beds()
+    notebook.edit("used = 12", "used = 13")
+    assert "Count" in held(notebook, "used = 13")
+    assert "Not checked yet: 2" in repr(notebook.own("lesson.recap()"))
+
+
+def test_an_answer_opens_its_own_round_and_no_other(beds):
+    notebook = beds("75")
+    assert notebook.run_all(until='check("share"')[-1] == "Right. The result is 75%."
+    assert '"ward", ...) under "Choose"' in held(notebook, "recap()")
+
+
+def test_a_restart_closes_the_rounds_and_the_opening_cell_says_where_you_are(beds, capsys):
+    beds("75").run_all(until='check("share"')
+    assert 'Your next prediction is under "Choose".' in capsys.readouterr().out
+    assert "Count" in held(beds("75"), 'check("share"')
+    assert "Run > Run All Cells" in capsys.readouterr().out
+
+
+def test_a_skip_opens_the_round_and_a_copied_answer_earns_nothing(beds):
+    assert beds("skip").run_all(until='check("share"')[-1] == "Skipped. The result is 75%."
+    notebook = beds("75")
+    notebook.run_all(until='check("share"')
+    recap = repr(notebook.own("lesson.recap()"))
+    assert "0 of 2" in recap and "Skipped, and so not tried: 1" in recap and "Reread" not in recap
+
+
+@pytest.mark.parametrize(("peek", "score"), [(False, "1 of 2"), (True, "0 of 2")])
+def test_an_answer_may_be_changed_until_a_later_cell_has_run(beds, peek, score):
+    notebook = beds("60")
+    notebook.run_all(until="used = 12" if peek else 'predict("share"')
+    notebook.edit('"share", 60', '"share", 75')
+    for cell in ('predict("share"', "used = 12", 'check("share"'):
+        notebook.run(cell)
+    assert score in repr(notebook.own("lesson.recap()"))
+
+
+def test_answers_are_read_without_quotes_and_python_stays_python(beds):
+    notebook = beds("skip")
+    notebook.own("B, mine, memo = 'A', 62.5, 'From a variable.'")
+    for name, typed, meant in [
+        ("share", "75%", 75),
+        ("share", "12,5", 12.5),
+        ("share", "12.5 percent", 12.5),
+        ("share", "...75", 75),
+        ("share", "100 * 12 / 13", pytest.approx(92.3076923)),
+        ("share", "1200 / 16", 75),
+        ("share", "round(mine) + (1)", 63),
+        ("share", "answer=mine", 62.5),
+        ("share", "\n    mine,  # Mine (I think).\n", 62.5),
+        ("share", "750", None),
+        ("share", "nobody_knows", None),
+        ("ward", "pass", "pass"),
+        ("ward", "B", "B"),
+        ("ward", "“b”", "B"),
+        ("ward", '"B', "B"),
+        ("ward", "'A' if mine else 'B'", "A"),
+        ("why", "It is not ready", "It is not ready"),
+        ("why", "Don't ship (yet), it's 5% worse?", "Don't ship (yet), it's 5% worse?"),
+        ("why", '"One (1), "\n    "two."', "One (1), two."),
+        ("why", "memo", "From a variable."),
+        ("why", "Skip", None),
+    ]:
+        notebook.own(f'lesson.predict("{name}", {typed})  # in a comment (too)')
+        assert notebook.own(f'lesson.answer("{name}")') == meant, typed
+
+
+def test_other_code_is_left_as_it_is(beds):
+    notebook = beds()
+    assert notebook.own("""'lesson.predict("share", 5%)'""") == 'lesson.predict("share", 5%)'
+    notebook.own("class Model:\n    def predict(self, text, n): return n")
+    assert notebook.own('Model().predict("some text", 5)') == 5
+    with pytest.raises(ZeroDivisionError):
+        notebook.own('lesson.predict("share", 1 / 0)')
+    for blank in ('lesson.predict("share", )', 'lesson.predict("share")'):
+        with pytest.raises(YourTurn):
+            notebook.own(blank)
+
+
+def test_exploring_never_marks_again_even_after_a_restart(beds):
+    beds("75").run_all(until='check("share"')
+    notebook = beds("75")
+    notebook.edit("beds = 16", "beds = 15")
+    explored = notebook.run_all(until='check("share"')[-1]
+    assert explored.startswith("Exploring. With your change, the result is 80%.")
+    assert "1 of 2" in repr(notebook.own("lesson.recap()"))
+    assert beds("75").run_all(until='check("share"')[-1].startswith("Right.")
+
+
+def test_a_setting_changed_before_the_first_check_marks_nothing(beds):
+    solved = nbformat.read("beds.ipynb", as_version=4)
+    shown = new_output("execute_result", {"text/plain": "Right. The result is 75%."})
+    next(c for c in solved.cells if 'check("share"' in c.source).outputs = [shown]
+    Path("solutions").mkdir()
+    nbformat.write(solved, "solutions/beds.ipynb")
+    notebook = beds("75")
+    notebook.edit("beds = 16", "beds = 20")
+    explored = notebook.run_all(until='check("share"')[-1]
+    assert "put the lesson's own setting back" in explored and "75" not in explored
+    assert not Path("answers").exists()
+
+
+def test_a_released_copy_is_held_by_its_own_cells_under_any_name(page, run_cell):
+    sources = json.loads((PINS / "9767824" / "lessons.json").read_bytes())["04_decide"]
+    cells = [new_code_cell(source, id=f"cell-{n}") for n, source in enumerate(sources)]
+    cells.insert(-1, new_code_cell("'saved by the learner'"))
+    nbformat.write(new_notebook(cells=cells), "mine.ipynb")
+    page("04_decide")  # The newer edition lies beside it.
+    run_cell("__session__ = '/home/learner/mine.ipynb'")
+    notebook = page("mine")
+    notebook.edit('"verdict", "do not release"', '"verdict", ...')
+    with pytest.raises(YourTurn):
+        notebook.run_all()
+    assert '"verdict"' in held(notebook, 'check("verdict"')
+    assert notebook.run("saved by") == "'saved by the learner'"
+    notebook.edit('"verdict", ...', '"verdict", don\'t release')
+    assert "Right at first try: 4 of 4" in notebook.run_all()[-1]
+
+
+def test_with_no_notebook_on_disk_a_result_still_waits(run_cell):
+    run_cell('import evalkit as ek\nlesson = ek.Lesson("04_decide")')
+    with pytest.raises(YourTurn, match='predict\\("verdict"'):
+        run_cell('print("Do not release")\nlesson.check("verdict", "do_not_release")')
+
+
+def test_a_new_seed_neither_marks_the_old_answer_nor_shows_its_key(page):
+    notebook = page("practice")
+    notebook.edit('"memo", ...', '"memo", skip')
+    notebook.edit("my_verdict = ...", "my_verdict = pass")
+    notebook.edit("my_traps = ...", "my_traps = [grader, regression]")
+    assert notebook.run_all(until="problem.check")[-1].startswith("Right.")
+    assert notebook.run_all(until="problem.check")[-1].startswith("Right.")
+    notebook.edit("SEED = 11", "SEED = 23")
+    for _ in range(2):  # Each run from the top is as good as a restart.
+        with pytest.raises(YourTurn, match="that was your answer to set 11"):
+            notebook.run_all()
+    assert "the verdict's cell" in held(notebook, "ek.compare(data)")
+    assert "that was your answer" in held(notebook, "problem.check")
+    assert "The verdict: Do not release." in notebook.run("problem.check")
