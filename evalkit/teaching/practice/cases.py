@@ -85,13 +85,13 @@ def write_cases(setting: dict[str, Any], dice: Dice) -> list[Case]:
         unasked = form.get("unasked", "").format(**words)
         cases.append(Case(slice, asked, target, right, wrong, unasked))
 
-    lookups = [_draw_fact(*fact, dice=dice) for fact in facts[:PER_SLICE]]
+    lookups = [_draw_fact(dice, *fact) for fact in facts[:PER_SLICE]]
     for number, fact in enumerate(lookups):
         # The excerpt also holds a fact that was not asked for.
         stated = dice.shuffled([fact["fact"], lookups[number - 1]["fact"]])
         add("lookup", excerpt=" ".join(stated), **fact)
     for fact in facts[-PER_SLICE:]:
-        add("stale_text", **_draw_fact(*fact, dice=dice))
+        add("stale_text", **_draw_fact(dice, *fact))
     for rule, question, opposite in bans[:PER_SLICE]:
         add("negation", rule=rule, question=question, opposite=opposite)
     for sentence, question, made_up in gaps[:PER_SLICE]:
@@ -104,7 +104,7 @@ def write_cases(setting: dict[str, Any], dice: Dice) -> list[Case]:
     return cases
 
 
-def _draw_fact(sentence: str, question: str, values: list[str], dice: Dice) -> dict[str, str]:
+def _draw_fact(dice: Dice, sentence: str, question: str, values: list[str]) -> dict[str, str]:
     value, other, _ = dice.shuffled(values)
     stated = {"fact": sentence.format(value), "other_fact": sentence.format(other)}
     return {"question": question, "value": value, "other": other, **stated}
