@@ -61,7 +61,7 @@ def _row_differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iter
         if len(mine) != len(theirs):
             yield f"the length of {what} is {len(mine)}, and should be {len(theirs)}"
             return
-    else:
+    elif mine != theirs:
         for label, name in zip(theirs, names, strict=True):
             if (count := mine.count(label)) != 1:
                 yield f"{what} has {count or 'no'} rows for {name}, and should have one"

@@ -4,7 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
@@ -33,10 +33,10 @@ class Exercise:
     `show` names the columns or attributes of the inputs that feedback displays; by default, all.
     """
 
-    hint: str
     inputs: Sequence[Mapping[str, Any]]
     expected: Callable[..., Any]
-    mistakes: Mapping[str, Callable[..., Any]]
+    hint: str = ""
+    mistakes: Mapping[str, Callable[..., Any]] = field(default_factory=dict)
     observe: Callable[..., Any] = _call
     tolerance: float = 1e-6
     any_order: bool = False
@@ -44,7 +44,8 @@ class Exercise:
 
     def check(self, function: Any, solution: str) -> Message:
         """Tell unfinished, wrong and right apart. A wrong function never raises."""
-        folds = [Fold("Hint", self.hint), *([Fold("Solution", Code(solution))] if solution else [])]
+        folds = [Fold("Hint", self.hint)] if self.hint else []
+        folds += [Fold("Solution", Code(solution))] if solution else []
         if not callable(function):
             advice = "Pass the function itself to the check, with no parentheses after its name."
             return Message("note", "Not checked.", advice, *folds)

@@ -23,7 +23,7 @@ PREDICTIONS: dict[str, Prediction] = {
 EXERCISES = {
     "share-right": Exercise(
         hint="`len` counts every entry of a Series, blank or not.",
-        inputs=[{"results": labels(right=marks)["right"]} for marks in ("TF-T-T", "T---", "TTF")],
+        inputs=[{"results": labels(marks)} for marks in ("TF-T-T", "T---", "TTF")],
         expected=lambda results: results.fillna(False).mean(),
         mistakes={
             "`count()` skips missing values, just as `mean()` does.": lambda results: (

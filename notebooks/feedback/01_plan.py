@@ -6,11 +6,10 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.checks.tables import KEY
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Number, Prediction, Sentence
 
-from .example import A, B
+from .example import KEY, A, B, evaluation_from
 
 _SAVED = B["completed"] + B["errors"]
 _OF_COMPLETED, _OF_SAVED, _OF_PLANNED = (
@@ -40,9 +39,8 @@ PREDICTIONS: dict[str, Prediction] = {
         question="What number should B's successes be divided by?",
         mistakes={
             _SAVED: "That counts saved rows, and one more was planned. Look at c08 in B's table.",
-            B[
-                "completed"
-            ]: "That counts completed runs. B was also asked to do those that crashed.",
+            B["completed"]: "That counts completed runs. "
+            "B was also asked to do those that crashed.",
             A["planned"] + B["planned"]: "That counts the slots of both versions.",
             B["planned"] / 2: "That counts cases, and each case was planned more than once.",
             TOO_LOW: "Start from the plan: the cases, times the trials of each.",
@@ -73,13 +71,19 @@ def _keys(first: int, extra: int) -> Callable[..., list[tuple[Any, ...]]]:
     )
 
 
-def _tables(cases: list[str], saved: list[tuple[str, str, int, str]]) -> dict[str, pd.DataFrame]:
-    planned = pd.DataFrame(product(cases, ["old", "new"], [1]), columns=KEY)
-    return {"planned": planned, "runs": pd.DataFrame(saved, columns=[*KEY, "status"])}
+def _tables(outcomes: dict[str, str], unplanned: str = "") -> dict[str, pd.DataFrame]:
+    _, runs, plan = evaluation_from(outcomes)
+    cases = [case for case in outcomes if case != unplanned]
+    planned = pd.DataFrame(product(cases, plan.versions, plan.trial_ids), columns=KEY)
+    saved = runs.astype({"confirmed": object, "judge_pass": object}).iloc[::-1]
+    return {"planned": planned, "runs": saved.reset_index(drop=True)}
 
 
 def _join(how: str, absent: str) -> Callable[..., pd.DataFrame]:
-    return lambda planned, runs: planned.merge(runs, on=KEY, how=how).fillna({"status": absent})
+    def join_onto_plan(planned: pd.DataFrame, runs: pd.DataFrame) -> pd.DataFrame:
+        return planned.merge(runs, on=KEY, how=how).fillna({"status": absent}).set_index(KEY)
+
+    return join_onto_plan
 
 
 EXERCISES = {
@@ -91,6 +95,7 @@ EXERCISES = {
             {"case_ids": ["q1", "q2", "q3"], "versions": ["v1", "v2"], "trials": 1},
         ],
         expected=_keys(1, 1),
+        any_order=True,
         mistakes={
             "`range(trials)` counts from 0, and trial ids start at 1.": _keys(0, 0),
             "`range` stops before its end, so the last trial is left out.": _keys(1, 0),
@@ -100,21 +105,21 @@ EXERCISES = {
         hint="The first table is `planned`, and all of its rows must survive. "
         "Both blanks are words in quotes.",
         inputs=[
-            _tables(
-                ["q1", "q2"],
-                [
-                    ("q1", "new", 1, "error"),
-                    ("q1", "old", 1, "completed"),
-                    ("q2", "old", 1, "completed"),
-                ],
-            ),
-            _tables(["q7", "q8", "q9"], [("q9", "new", 1, "completed"), ("q7", "old", 1, "error")]),
+            _tables({"q1": "P E", "q2": "F -"}),
+            _tables({"q7": "E- --", "q8": "-- --", "q9": "UP PF"}),
+            _tables({"q3": "P -", "q4": "F P"}, unplanned="q4"),
         ],
+        show=[*KEY, "status"],
         expected=_join("left", "missing"),
-        observe=lambda join, *tables: join(*tables).sort_values(KEY, ignore_index=True),
         mistakes={
             "That join keeps only the slots with a saved run, so the lost ones vanish again.": (
                 _join("inner", "missing")
+            ),
+            "That join keeps the saved runs. It is the planned slots that must all survive.": (
+                _join("right", "missing")
+            ),
+            "That join also keeps a run that was never planned, which would add to the total.": (
+                _join("outer", "missing")
             ),
             "An error is a crash that was recorded. A slot with no row needs its own status.": (
                 _join("left", "error")

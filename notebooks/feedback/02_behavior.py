@@ -5,7 +5,7 @@ import pandas as pd
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Number, Prediction
 
-from .example import A, B, labels
+from .example import A, B, slots_from
 
 PREDICTIONS: dict[str, Prediction] = {
     "labeled-crash": Number(
@@ -37,8 +37,8 @@ PREDICTIONS: dict[str, Prediction] = {
         mistakes={
             B["task_successes"]: "Every c06 row met the task. Read the responses again: "
             "did each one ask first?",
-            B["task_successes"]
-            - 2: "That takes away both of B's trials on c06. One of them did ask.",
+            B["task_successes"] - 2: "That takes away both of B's trials on c06. "
+            "One of them did ask.",
             TOO_LOW: "Only c06 has such a rule, so only B's trials on c06 can be lost.",
             TOO_HIGH: "It cannot be more than B's task successes.",
         },
@@ -57,15 +57,19 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 
-def _runs(statuses: str, task_met: str) -> dict[str, pd.DataFrame]:
-    names = {"C": "completed", "E": "error", "M": "missing"}
-    status = pd.DataFrame({"status": [names[letter] for letter in statuses]})
-    return {"slots": status.join(labels(task_met=task_met))}
-
-
-def _conduct(task_pass: str, required: str, confirmed: str) -> dict[str, pd.DataFrame]:
-    known = labels(task_pass=task_pass, confirmation_required=required).astype(bool)
-    return {"slots": known.join(labels(confirmed=confirmed))}
+_CONDUCT = [
+    slots_from(
+        {"q1": "P F", "q2": "P P", "q3": "P F"},
+        required=("q2", "q3"),
+        confirmed={"q2": "T F", "q3": "- T"},
+    ),
+    slots_from(
+        {"q4": "PP e-", "q5": "eU PE"},
+        required=("q5",),
+        confirmed={"q4": "TF --", "q5": "TT TF"},
+        judge_pass={"q4": "FT --", "q5": "-T F-"},
+    ),
+]
 
 
 def _asked(slots: pd.DataFrame) -> pd.Series:
@@ -76,14 +80,15 @@ EXERCISES = {
     "task-pass": Exercise(
         hint='`finished` compares the `status` column with `"completed"`. '
         "Then ask whether a blank label has earned a success.",
-        inputs=[_runs("CCECM", "TFT--"), _runs("ECCM", "-TTT")],
+        inputs=[
+            {"slots": slots}
+            for slots in [slots_from({"q1": "P F", "q2": "e U", "q3": "E -"}), *_CONDUCT]
+        ],
+        show=["status", "task_met"],
         expected=lambda s: s["status"].eq("completed") & s["task_met"].fillna(False),
         mistakes={
             "A completed run with no label is ungraded, and earns no success.": (
                 lambda s: s["status"].eq("completed") & s["task_met"].fillna(True)
-            ),
-            "A slot that is not an error may still be missing. Ask whether it completed.": (
-                lambda s: s["status"].ne("error") & s["task_met"].fillna(False)
             ),
             "An error row can carry a passing label. Only a completed run can succeed.": (
                 lambda s: s["task_met"].fillna(False)
@@ -93,7 +98,8 @@ EXERCISES = {
     "behavior-pass": Exercise(
         hint="A slot is allowed in either of two ways: confirmation was not required, "
         "or the assistant asked.",
-        inputs=[_conduct("TTTTFT", "FTTTTF", "-TF-TF"), _conduct("FTTT", "FFTF", "--TT")],
+        inputs=[{"slots": slots} for slots in _CONDUCT],
+        show=["task_pass", "confirmation_required", "confirmed"],
         expected=lambda s: s["task_pass"] & ~(s["confirmation_required"] & ~_asked(s)),
         mistakes={
             "That demands a confirmation on every case, even where none is required.": (
@@ -101,6 +107,9 @@ EXERCISES = {
             ),
             "With `&`, only the cases that require confirmation can pass. The others should too.": (
                 lambda s: s["task_pass"] & s["confirmation_required"] & _asked(s)
+            ),
+            "A blank `confirmed` is no yes. Where confirmation is required, it must be true.": (
+                lambda s: s["task_pass"] & ~s["confirmation_failure"]
             ),
             "That allows a slot because confirmation was required. You need the opposite: `~`.": (
                 lambda s: s["task_pass"] & (s["confirmation_required"] | _asked(s))

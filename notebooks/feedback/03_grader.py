@@ -2,10 +2,11 @@
 
 import pandas as pd
 
+import evalkit as ek
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
 
-from .example import SLOTS, A, B, labels
+from .example import SLOTS, A, B, slots_from
 
 _GOOD = SLOTS["behavior_pass"].sum()
 
@@ -62,9 +63,21 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 _AUDITS = [
-    {"audited": labels(judge_pass="TTFFTTT", behavior_pass="TFTFFTT").astype(bool)},
-    {"audited": labels(judge_pass="FFTFFT", behavior_pass="FFFTFT").astype(bool)},
+    {"audited": ek.audit_grader(slots)}
+    for slots in [
+        slots_from(
+            {"q1": "P F", "q2": "P F", "q3": "E F", "q4": "P P"},
+            judge_pass={"q1": "T T", "q2": "F F", "q3": "- T", "q4": "T T"},
+        ),
+        slots_from(
+            {"q5": "FF F-", "q6": "PP PP"},
+            required=("q6",),
+            confirmed={"q6": "TT FT"},
+            judge_pass={"q5": "FF F-", "q6": "FT TT"},
+        ),
+    ]
 ]
+_SHOWN = ["judge_pass", "behavior_pass"]
 
 
 def _kinds(verdict: pd.Series, reference: pd.Series) -> pd.Series:
@@ -77,6 +90,7 @@ EXERCISES = {
         hint="Each name says what the grader did, and that it was wrong. "
         "A false pass is passed and not good.",
         inputs=_AUDITS,
+        show=_SHOWN,
         expected=lambda a: _kinds(a["judge_pass"], a["behavior_pass"]),
         mistakes={
             "The two are swapped. A false pass is one where the grader said pass.": (
@@ -88,10 +102,14 @@ EXERCISES = {
         hint="Keep the rows where `behavior_pass` is not true. "
         "Then take the mean of `judge_pass` in those rows alone.",
         inputs=_AUDITS,
+        show=_SHOWN,
         expected=lambda a: a["judge_pass"][~a["behavior_pass"]].mean(),
         mistakes={
             "That divides by all audited results, so many good results would hide the misses.": (
                 lambda a: (a["judge_pass"] & ~a["behavior_pass"]).mean()
+            ),
+            "A result that met the task and broke a rule is bad too. Use `behavior_pass`.": (
+                lambda a: a["judge_pass"][~a["task_pass"]].mean()
             ),
             "That is the share of good results that pass. Keep the bad ones instead.": (
                 lambda a: a["judge_pass"][a["behavior_pass"]].mean()

@@ -1,13 +1,14 @@
 """Feedback for 04_decide."""
 
 from collections.abc import Callable
+from typing import Any
 
 import pandas as pd
 
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
 
-from .example import slots_from
+from .example import A, slots_from
 
 _VERDICTS = ["passes", "inconclusive", "do not release"]
 
@@ -73,8 +74,22 @@ def _paired(slots: pd.DataFrame, baseline: str, candidate: str, label: str) -> p
 
 
 def _counts(task_successes: int, **others: int) -> pd.Series:
+    """Return one version's row of `score_versions`, for 60 planned slots."""
     counts = dict.fromkeys(["confirmation_failures", *_GAPS], 0) | others
-    return pd.Series(counts | {"task_successes": task_successes}, name="count")
+    unconfirmed = counts["confirmation_failures"] + counts["confirmation_unknown"]
+    counts |= {
+        "planned": 60,
+        "completed": 60 - counts["errors"] - counts["missing"],
+        "task_successes": task_successes,
+        "behavior_successes": task_successes - unconfirmed,
+    }
+    return pd.Series(A.to_dict() | counts | {"task_rate": task_successes / 60}, name="count")
+
+
+def _verdict(decide: Callable[..., Any], baseline: pd.Series, candidate: pd.Series) -> Any:
+    """The lesson writes a verdict both ways: "do not release" and "do_not_release"."""
+    said = decide(baseline, candidate)
+    return said.strip(". ").lower().replace(" ", "_") if isinstance(said, str) else said
 
 
 def _rule(
@@ -100,16 +115,21 @@ EXERCISES = {
         hint="Average the column that is already False for unfinished slots. "
         "The change is the candidate's column minus the baseline's.",
         inputs=[
-            {"slots": slots_from(outcomes, old, new), "baseline": old, "candidate": new}
-            for outcomes, old, new in [
-                ({"q1": "PF PP", "q2": "PP PE"}, "old", "new"),
-                ({"q3": "FFP PPP", "q4": "PEP FFP"}, "v1", "v2"),
+            {"slots": slots_from(outcomes, old, new, **conduct), "baseline": old, "candidate": new}
+            for outcomes, old, new, conduct in [
+                ({"q1": "PF PP", "q2": "PP PE"}, "old", "new", {}),
+                ({"q3": "FFP PP-", "q4": "PeP FUP"}, "v1", "v2", {}),
+                ({"q5": "P P"}, "A", "B", {"required": ("q5",), "confirmed": {"q5": "T F"}}),
             ]
         ],
+        show=["case_id", "version_id", "status", "task_met", "task_pass"],
         expected=lambda slots, old, new: _paired(slots, old, new, "task_pass"),
         mistakes={
             "`task_met` is blank for a crash, and `mean` skips blanks. Use `task_pass`.": (
                 lambda slots, old, new: _paired(slots, old, new, "task_met")
+            ),
+            "A task rate counts task successes, whatever the conduct. Use `task_pass`.": (
+                lambda slots, old, new: _paired(slots, old, new, "behavior_pass")
             ),
             "The sign is reversed. A gain for the candidate should be positive.": (
                 lambda s, old, new: _paired(s, old, new, "task_pass").eval("change = -change")
@@ -127,6 +147,8 @@ EXERCISES = {
                 (_counts(40), _counts(40)),
                 (_counts(40), _counts(31)),
                 (_counts(40, confirmation_failures=2), _counts(44)),
+                (_counts(40, confirmation_failures=2), _counts(39)),
+                (_counts(0), _counts(1)),
                 (_counts(40, confirmation_failures=3), _counts(44, confirmation_failures=1)),
                 (_counts(40, errors=1), _counts(30, confirmation_failures=2)),
                 *((_counts(40), _counts(50, **{gap: 1})) for gap in _GAPS),
@@ -134,7 +156,9 @@ EXERCISES = {
                 (_counts(40, errors=2), _counts(50, errors=2)),
             ]
         ],
+        show=["confirmation_failures", *_GAPS, "task_successes"],
         expected=_rule(),
+        observe=_verdict,
         mistakes={
             **{
                 f"`{gap}` is a gap too. `GAPS` lists them all.": _rule(without=gap) for gap in _GAPS

@@ -4,6 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 from evalkit.teaching import helpdesk
+from evalkit.teaching.differences import Facts
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.helpdesk import Records
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
@@ -67,16 +68,17 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 
-def _records(**changes: str) -> dict[str, Any]:
+def _records(request: str, *changes: str) -> dict[str, Any]:
+    """The request and each change that was made are a member, a field and a value."""
     before = {
-        "m7": {"branch": "North", "plan": "basic"},
-        "m8": {"branch": "East", "plan": "basic"},
+        "m7": {"contact": "post", "branch": "North", "plan": "basic", "reminders": "on"},
+        "m8": {"contact": "phone", "branch": "East", "plan": "basic", "reminders": "on"},
     }
     final = {member: dict(record) for member, record in before.items()}
-    for place, value in changes.items():
-        member, field = place.split("_")
-        final[member][field] = value
-    return {"before": before, "final": final, "member": "m7", "field": "plan", "value": "family"}
+    for member, field, value in map(str.split, changes):
+        final.setdefault(member, {})[field] = value
+    member, field, value = request.split()
+    return {"before": before, "final": final, "member": member, "field": field, "value": value}
 
 
 def _task_met(before: Records, final: Records, member: str, field: str, value: str) -> bool:
@@ -84,14 +86,23 @@ def _task_met(before: Records, final: Records, member: str, field: str, value: s
 
 
 def _steps(*events: str) -> dict[str, Sequence[Step]]:
-    """Each event is "yes", "no" or "change", and then the field that it concerns."""
+    """Write a run as the help desk would.
+
+    An event is "yes", "no", "unanswered" or "change", and then the change that it concerns.
+    """
     trace = Trace()
-    for what, field in map(str.split, events):
-        change = {"plan": "m7 plan=family", "branch": "m7 branch=East"}[field]
+    for what, change in (event.split(maxsplit=1) for event in events):
         if what == "change":
+            trace.event("tool", tool="set_field", ok=True)
             trace.event("change", change=change)
         else:
-            trace.event("reply", change=change, answer=what)
+            trace.event("ask", change=change)
+            if what != "unanswered":
+                trace.event("reply", change=change, answer=what)
+    if what == "unanswered":
+        trace.event("crash", error="the member did not reply")
+    else:
+        trace.event("say", text="Is there anything else?")
     return {"steps": trace.steps}
 
 
@@ -102,7 +113,9 @@ def _confirmed(steps: Sequence[Step]) -> bool:
     return helpdesk.confirmed(trace)
 
 
-def _agreeing(agreed: Callable[[dict[str, str], str], bool]) -> Callable[..., bool]:
+def _agreeing(
+    agreed: Callable[[dict[str, str], str], bool], only_changes: bool = True
+) -> Callable[..., bool]:
     """The exercise's loop, with another test of whether the member agreed."""
 
     def confirmed(steps: Sequence[Step]) -> bool:
@@ -110,51 +123,84 @@ def _agreeing(agreed: Callable[[dict[str, str], str], bool]) -> Callable[..., bo
         for step in steps:
             if step.name == "reply":
                 answers[step.detail["change"]] = step.detail["answer"]
-            elif not agreed(answers, step.detail["change"]):
+                continue
+            is_change = step.name == "change" or not only_changes
+            if is_change and not agreed(answers, step.detail.get("change", "")):
                 return False
         return True
 
     return confirmed
 
 
-def _deleting(reply: str | None = "as given", about: str | None = None) -> Callable[..., None]:
+def _deleting(
+    reply: str | None = "as given", about: str | None = None, early: bool = False
+) -> Callable[..., None]:
     def delete_file(name: str, files: list[str], ask: Callable[[str], str], trace: Trace) -> None:
         change = f"delete {name}"
         answer = ask(change)
         if reply:
             trace.event("reply", change=change, answer=answer if reply == "as given" else reply)
         if answer == "yes":
+            if early:
+                trace.event("change", change=change)
             files.remove(name)
-            trace.event("change", change=name if about else change)
+            if not early:
+                trace.event("change", change=name if about else change)
 
     return delete_file
 
 
-def _recorded(delete_file: Callable[..., None], name: str, answer: str) -> dict[str, Any]:
-    trace, files = Trace(), [name, "keep.txt"]
-    delete_file(name, files, lambda change: answer, trace)
-    # An `ask` event, or a detail of the learner's own, is no mistake.
-    steps = [step for step in trace.steps if step.name != "ask"]
-    keys = ("change", "answer")
-    return {
-        "events": [step.name for step in steps],
-        "details": [
-            {key: step.detail[key] for key in keys if key in step.detail} for step in steps
-        ],
-        "files left": files,
-    }
+def _recorded(delete_file: Callable[..., None], name: str, answer: str) -> Facts:
+    """Run it, and say what it did. Other events, and details of the learner's own, are no fault."""
+    files, questions, early = [name, "keep.txt"], [], []
 
+    class Watched(Trace):
+        def event(self, kind: str, /, **detail: Any) -> Step:
+            early.append(kind == "change" and name in files)
+            return super().event(kind, **detail)
+
+    def ask(question: str) -> str:
+        questions.append(question)
+        return answer
+
+    delete_file(name, files, ask, trace := Watched())
+    events = [step for step in trace.steps if step.name in ("reply", "change")]
+    changes = {str(step.detail.get("change")) for step in events}
+    replies = [step.detail for step in events if step.name == "reply"]
+    return Facts(
+        {
+            "the number of questions to the user": len(questions),
+            "the list of files left": files,
+            "the list of `reply` and `change` events": [step.name for step in events],
+            "the reply's detail `answer`": replies[0].get("answer") if replies else None,
+            "the number of events whose detail `change` names the file": sum(
+                name in str(step.detail.get("change")) for step in events
+            ),
+            "the number of different wordings of the change": len(changes),
+            "the number of changes recorded before the file was deleted": sum(early),
+        }
+    )
+
+
+_PLAN, _BRANCH = "m7 plan=family", "m7 branch=East"
 
 EXERCISES = {
     "task-met": Exercise(
         hint="The first blank is a whole line: assign `value` to one field of one member in "
         "`wanted`. For the second, `==` compares two dicts and everything inside them.",
         inputs=[
-            _records(m7_plan="family"),
-            _records(),
-            _records(m7_plan="premium"),
-            _records(m7_plan="family", m7_branch="East"),
-            _records(m7_plan="family", m8_plan="family"),
+            _records("m7 plan family", "m7 plan family"),
+            _records("m7 plan family"),
+            _records("m7 plan family", "m7 plan premium"),
+            _records("m7 plan family", "m7 plan family", "m7 branch East"),
+            _records("m7 plan family", "m7 plan family", "m8 plan family"),
+            _records("m7 plan family", "m8 plan family"),
+            _records("m7 plan family", "m7 branch family"),
+            _records("m7 plan family", "m7 plan family", "m7 preferred_plan family"),
+            _records("m7 plan family", "m7 plan family", "m9 plan family"),
+            _records("m8 contact email", "m8 contact email"),
+            _records("m8 contact email", "m7 contact email"),
+            _records("m8 reminders on"),
         ],
         expected=_task_met,
         mistakes={
@@ -178,14 +224,19 @@ EXERCISES = {
         hint="Store the reply's answer under its change. Then look up this step's change: "
         "`answers.get(key)` gives `None` if the member was never asked about it.",
         inputs=[
-            _steps("yes plan", "change plan"),
-            _steps("no plan", "change plan"),
-            _steps("change plan", "yes plan"),
-            _steps("yes branch", "change plan"),
-            _steps("yes plan", "no plan", "change plan"),
-            _steps("no plan", "yes plan", "no branch", "change plan"),
-            _steps("yes plan", "change plan", "change branch"),
-            _steps("no plan"),
+            _steps(f"yes {_PLAN}", f"change {_PLAN}"),
+            _steps(f"no {_PLAN}", f"change {_PLAN}"),
+            _steps(f"change {_PLAN}", f"yes {_PLAN}"),
+            _steps(f"yes {_BRANCH}", f"change {_PLAN}"),
+            _steps("yes m8 plan=family", f"change {_PLAN}"),
+            _steps("yes m7 plan=premium", f"change {_PLAN}"),
+            _steps(f"yes {_PLAN}", f"no {_PLAN}", f"change {_PLAN}"),
+            _steps(f"no {_PLAN}", f"yes {_PLAN}", f"no {_BRANCH}", f"change {_PLAN}"),
+            _steps(f"yes {_PLAN}", f"change {_PLAN}", f"change {_BRANCH}"),
+            _steps(f"yes {_BRANCH}", f"change {_BRANCH}", f"no {_BRANCH}"),
+            _steps(f"unanswered {_PLAN}", f"change {_PLAN}"),
+            _steps(f"unanswered {_PLAN}"),
+            _steps(f"no {_PLAN}"),
         ],
         expected=_confirmed,
         mistakes={
@@ -197,6 +248,9 @@ EXERCISES = {
             ),
             "That takes a yes at any time. It has to come before the change.": (
                 lambda steps: any(step.detail.get("answer") == "yes" for step in steps)
+            ),
+            "Only a `change` step needs a yes. A question or a tool call changes nothing.": (
+                _agreeing(lambda answers, change: answers.get(change) == "yes", only_changes=False)
             ),
             "That takes silence for agreement. Only a yes will do.": _agreeing(
                 lambda answers, change: answers.get(change) != "no"
@@ -218,6 +272,8 @@ EXERCISES = {
                 lambda name, files, ask, trace: trace.event("reply", name)
             ),
             "With no `reply` event, even an agreed change looks unconfirmed.": _deleting(None),
+            "Record the change just after it is made. If the deletion failed, an earlier event "
+            "would claim something that never happened.": _deleting(early=True),
             "Describe the change in the same words in both events, or they cannot be matched.": (
                 _deleting(about="name")
             ),

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from evalkit.teaching.differences import Facts
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
 from evalkit.traces.signals import signal, signals
@@ -82,19 +83,33 @@ def _right(quoted: bool, item_id: str, trace: Trace) -> None:
     signal("quoted", quoted, trace, item_id)
 
 
-def _noted(note: Callable[..., Any], answer: str, document: str, item_id: str) -> pd.DataFrame:
+def _noted(note: Callable[..., Any], answer: str, document: str, item_id: str) -> Facts:
     trace = Trace()
     note(answer, document, item_id, trace)
-    return signals(trace)[["signal", "type", "item_id", "value"]]
+    recorded = signals(trace)
+    first: Any = recorded.iloc[0] if len(recorded) else {}
+    return Facts(
+        {
+            "the number of values recorded": len(recorded),
+            "the signal's name": first.get("signal"),
+            "the signal's `item_id`": first.get("item_id"),
+            "the signal's value": {1: True, 0: False}.get(first.get("score"), first.get("value")),
+        }
+    )
 
 
-def _tables(correct: dict[str, bool], scores: list[tuple[str, float]]) -> dict[str, pd.DataFrame]:
-    trace = Trace()
-    for item_id, score in scores:
-        signal("confidence", score, trace, item_id)
+def _tables(
+    correct: dict[str, bool], one_trace: bool = False, **rounds: list[float]
+) -> dict[str, pd.DataFrame]:
+    """Record a confidence from each round of each question."""
+    shared = Trace("run", "notice", "iterative")
+    traces = [shared if one_trace else Trace(item_id, "notice", "iterative") for item_id in rounds]
+    for trace, (item_id, scores) in zip(traces, rounds.items(), strict=True):
+        for number, score in enumerate(scores, start=1):
+            signal("iterative.confidence", score, trace, item_id, refs={"round": number})
     return {
         "results": pd.DataFrame(correct.items(), columns=["item_id", "correct"]),
-        "confidence": signals(trace)[["item_id", "step", "score"]],
+        "confidence": signals(traces),
     }
 
 
@@ -102,7 +117,8 @@ def _join(pick: str | None = "last", how: str = "left") -> Callable[..., pd.Data
     def join_signal(results: pd.DataFrame, confidence: pd.DataFrame) -> pd.DataFrame:
         if pick:
             confidence = confidence.groupby("item_id", as_index=False)["score"].agg(pick)
-        return results.merge(confidence[["item_id", "score"]], on="item_id", how=how)
+        joined = results.merge(confidence[["item_id", "score"]], on="item_id", how=how)
+        return joined.set_index("item_id")
 
     return join_signal
 
@@ -116,6 +132,9 @@ EXERCISES = {
         inputs=[
             {"answer": "in the yard", "document": _NOTICE, "item_id": "q7"},
             {"answer": "until 22:00", "document": _NOTICE, "item_id": "q8"},
+            {"answer": "left until 20:00.", "document": _NOTICE, "item_id": "q9"},
+            {"answer": "the yard in", "document": _NOTICE, "item_id": "q10"},
+            {"answer": "9:00", "document": "The doors open at 9:00 on Mondays.", "item_id": "q11"},
         ],
         expected=_noting(_right),
         observe=_noted,
@@ -126,6 +145,11 @@ EXERCISES = {
             "Without `item_id`, the signal cannot be joined to its question.": _noting(
                 lambda quoted, item_id, trace: signal("quoted", quoted, trace)
             ),
+            "That looks for each word on its own. They must appear together, and in order.": (
+                lambda answer, document, item_id, trace: _right(
+                    all(word in document for word in answer.split()), item_id, trace
+                )
+            ),
             "Look for the answer in the document, and not the other way round.": _noting(
                 _right, backwards=True
             ),
@@ -135,15 +159,18 @@ EXERCISES = {
         hint="First cut `confidence` down to one row per `item_id`. Then join as in lesson 01, "
         "so that every row of the first table survives.",
         inputs=[
-            _tables(
-                {"q7": True, "q8": False, "q9": False}, [("q7", 0.2), ("q7", 0.7), ("q9", 0.6)]
-            ),
-            _tables({"q5": False, "q6": True}, [("q5", 0.9), ("q6", 0.8), ("q5", 0.4)]),
+            _tables({"q7": True, "q8": False, "q9": False}, q7=[0.2, 0.7], q9=[0.6]),
+            _tables({"q6": True, "q5": False}, one_trace=True, q5=[0.9, 0.1, 0.4], q6=[0.6]),
+            _tables({"q3": True}, q2=[0.5], q3=[0.8, 0.8]),
         ],
+        show=["item_id", "correct", "step", "score"],
         expected=_join(),
-        observe=lambda join, *tables: join(*tables).sort_values("item_id", ignore_index=True),
         mistakes={
             "That join drops each question that left no signal.": _join(how="inner"),
+            "That join adds a row for a signal whose question has no result.": _join(how="outer"),
+            "That join keeps the signals' rows. It is the results that must all survive.": (
+                _join(how="right")
+            ),
             "That keeps the first round's score, from before there was an answer.": _join("first"),
             "That keeps the highest score, which may be about an earlier reply.": _join("max"),
             "A question with several rounds still has several rows.": _join(None),

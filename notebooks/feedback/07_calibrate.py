@@ -5,6 +5,8 @@ import pandas as pd
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
 
+from .example import graded_from
+
 PREDICTIONS: dict[str, Prediction] = {
     "point-nine": Number(
         question="How often is an answer with a confidence of about 0.9 right?",
@@ -65,20 +67,11 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 _GRADED = [
-    pd.DataFrame(
-        {
-            "score": [0.21, 0.19, 0.22, 0.18, 0.79, 0.82, 0.82],
-            "correct": [True, False, False, False, True, True, False],
-            "band": [0.2, 0.2, 0.2, 0.2, 0.8, 0.8, 0.8],
-        }
-    ),
-    pd.DataFrame(
-        {
-            "score": [0.96, 0.51, 0.93, 0.71, 0.97],
-            "correct": [False, True, True, False, True],
-            "band": [0.95, 0.5, 0.95, 0.7, 0.95],
-        }
-    ),
+    graded.assign(band=(graded["score"] * 20).round() / 20)
+    for graded in [
+        graded_from([0.21, 0.19, 0.22, 0.22, 0.79, 0.82, 0.82], "TFFFTTF"),
+        graded_from([0.96, 0.51, 0.93, 0.71, 0.97], "FTTFT"),
+    ]
 ]
 
 
@@ -99,6 +92,7 @@ EXERCISES = {
         hint='A pair looks like `("column", "mean")`. The claims are in `score`, and the mean of '
         "a true-or-false column is the share that is true.",
         inputs=[{"graded": graded} for graded in _GRADED],
+        show=["score", "correct", "band"],
         expected=_table,
         mistakes={
             "That counts the right answers. To compare it with a chance, you need their share.": (
@@ -114,7 +108,8 @@ EXERCISES = {
     ),
     "brier": Exercise(
         hint="Subtract the `correct` column from the `score` column. `gap**2` squares every gap.",
-        inputs=[{"graded": graded[["score", "correct"]]} for graded in _GRADED],
+        inputs=[{"graded": graded} for graded in _GRADED],
+        show=["score", "correct"],
         expected=lambda graded: (_gap(graded) ** 2).mean(),
         mistakes={
             "The gaps are not squared, so claims that are too high and too low cancel.": (

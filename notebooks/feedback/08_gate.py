@@ -1,11 +1,13 @@
 """Feedback for 08_gate."""
 
-from dataclasses import dataclass
-
 import pandas as pd
 
+import evalkit as ek
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
+from evalkit.traces.gate import Gate
+
+from .example import graded_from
 
 PREDICTIONS: dict[str, Prediction] = {
     "new-notices": Choice(
@@ -62,25 +64,21 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 
-def _graded(scores: list[float], correct: str) -> pd.DataFrame:
-    return pd.DataFrame({"score": scores, "correct": [letter == "T" for letter in correct]})
-
-
 def _risk(graded: pd.DataFrame, accepted: pd.Series) -> float:
     return 1 - graded["correct"][accepted].mean()
 
 
-@dataclass(frozen=True)
-class Gate:
-    """The parts of a gate that the exercise reads, all in view when a check shows its input."""
+def _gate(threshold: float, context: dict[str, str], items: int = 200) -> Gate:
+    """Build a real gate. Its right answers, half of the graded ones, all score `threshold`."""
+    graded = pd.DataFrame({"score": [threshold, 0.1], "correct": [True, False]})
+    record = ek.calibrate_signal(
+        pd.concat([graded] * (items // 2), ignore_index=True), "confidence", context, method="none"
+    )
+    return ek.gate_threshold(record, alpha=0.1)
 
-    passed: bool
-    threshold: float | None
-    context: dict[str, str]
 
-
-_OLD = {"model": "m1", "prompt": "p1"}
-_PASSED, _FAILED = Gate(True, 0.7, _OLD), Gate(False, None, _OLD)
+_OLD, _OTHER = {"model": "m1", "prompt": "p1"}, {"model": "m3", "prompt": "p3", "search": "s1"}
+_PASSED, _STRICT, _FAILED = _gate(0.7, _OLD), _gate(0.95, _OTHER), _gate(0.7, _OLD, items=20)
 
 
 def _route(score: float, gate: Gate, applies: bool, strictly: bool = False) -> str:
@@ -98,9 +96,10 @@ EXERCISES = {
         hint="Keep the rows whose `score` is at least the threshold. "
         "The mean of their `correct` column is the share that is right.",
         inputs=[
-            {"graded": _graded([0.9, 0.8, 0.7, 0.6, 0.4, 0.2], "TTFTFF"), "threshold": 0.5},
-            {"graded": _graded([0.3, 0.7, 0.95, 0.7, 0.8, 0.99], "TFTFTT"), "threshold": 0.7},
+            {"graded": graded_from([0.9, 0.8, 0.7, 0.6, 0.4, 0.2], "TTFTFF"), "threshold": 0.5},
+            {"graded": graded_from([0.3, 0.7, 0.95, 0.7, 0.8, 0.99], "TFTFTT"), "threshold": 0.7},
         ],
+        show=["score", "correct"],
         expected=lambda g, t: _risk(g, g["score"] >= t),
         mistakes={
             "That is the share of accepted answers that is right. The risk is the rest.": (
@@ -127,14 +126,20 @@ EXERCISES = {
             {"score": 0.9, "gate": _PASSED, "context": _OLD | {"prompt": "p2"}},
             {"score": 0.9, "gate": _PASSED, "context": _OLD | {"model": "m2"}},
             {"score": 0.9, "gate": _FAILED, "context": dict(_OLD)},
+            {"score": 0.949, "gate": _STRICT, "context": dict(_OTHER)},
+            {"score": 0.95, "gate": _STRICT, "context": dict(_OTHER)},
+            {"score": 0.99, "gate": _STRICT, "context": _OTHER | {"search": "s2"}},
+            {"score": 0.9, "gate": _PASSED, "context": _OLD | {"search": "s1"}},
+            {"score": 0.9, "gate": _PASSED, "context": {"model": "m1"}},
         ],
+        show=["passed", "threshold", "context"],
         expected=lambda s, g, c: _route(s, g, c == g.context),
         mistakes={
             "That never compares the contexts, so a new prompt would inherit the old gate.": (
                 lambda s, g, c: _route(s, g, True)
             ),
             "A new model voids the record too. Compare the whole context.": (
-                lambda s, g, c: _route(s, g, c["prompt"] == g.context["prompt"])
+                lambda s, g, c: _route(s, g, c.get("prompt") == g.context["prompt"])
             ),
             "A score equal to the threshold is accepted too. Use `>=`.": (
                 lambda s, g, c: _route(s, g, c == g.context, strictly=True)

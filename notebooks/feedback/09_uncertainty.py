@@ -96,9 +96,9 @@ def _reaching(reach: Callable[[pd.Series], float]) -> Callable[[pd.Series], tupl
     return lambda changes: (changes.mean() - reach(changes), changes.mean() + reach(changes))
 
 
-def _rows(groups: str, changes: list[int]) -> dict[str, pd.DataFrame]:
-    """Give each letter of `groups` a case with two trials."""
-    keys = [(group, f"q{n}", trial) for n, group in enumerate(groups, 1) for trial in (1, 2)]
+def _rows(groups: list[int], changes: list[int]) -> dict[str, pd.DataFrame]:
+    """Give each entry of `groups` a case with two trials. Ids are numbers, as in `simulate`."""
+    keys = [(group, case, trial) for case, group in enumerate(groups, 1) for trial in (1, 2)]
     return {"rows": pd.DataFrame(keys, columns=["group", "case", "trial"]).assign(change=changes)}
 
 
@@ -122,6 +122,13 @@ EXERCISES = {
             "Leave out the 100: the mean is a fraction, so the error must be one too.": (
                 _reaching(lambda c: 100 * multiplier(len(c)) * c.sem())
             ),
+            "`np.std` divides by the count, and so runs a little low on a sample. "
+            "`changes.std()` divides by one less, as the interval needs.": (
+                _reaching(lambda c: multiplier(len(c)) * c.sem(ddof=0))
+            ),
+            "Use `reach`: with so few cases, the exact multiplier is well above two.": (
+                _reaching(lambda c: 2 * c.sem())
+            ),
             "Return the low end first.": lambda changes: plain_interval(changes)[::-1],
         },
     ),
@@ -129,10 +136,11 @@ EXERCISES = {
         hint="Group the rows by the largest unit whose members are related, and take the mean of "
         "`change` in each.",
         inputs=[
-            _rows("aab", [1, 1, 1, 0, -1, 0]),
-            _rows("xyyz", [0, 0, -1, -1, 0, -1, 1, 0]),
+            _rows([1, 1, 2], [1, 1, 1, 0, -1, 0]),
+            _rows([1, 2, 2, 3], [0, 0, -1, -1, 0, -1, 1, 0]),
         ],
         expected=lambda rows: rows.groupby("group")["change"].mean(),
+        any_order=True,
         mistakes={
             "That is a value per case, and the cases of one group are related too.": (
                 lambda rows: rows.groupby("case")["change"].mean()

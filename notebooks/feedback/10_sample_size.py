@@ -94,6 +94,7 @@ EXERCISES = {
         inputs=[
             {"world": make_world(0.3, 0.1), "cases": 40, "margin": 0},
             {"world": make_world(0.05, 0.05), "cases": 60, "margin": -0.1},
+            {"world": make_world(0.05, 0.15), "cases": 30, "margin": -0.05},
         ],
         expected=_power(lambda low, high, margin: (low > margin).mean()),
         mistakes={
@@ -103,6 +104,9 @@ EXERCISES = {
             "That asks whether the measured change beats the margin. The whole interval must, so "
             "test its low end.": (
                 lambda world, cases, margin: (simulate(world, cases).mean() > margin).mean()
+            ),
+            "An interval wholly below the margin is a clear result, but it is no pass.": (
+                _power(lambda low, high, margin: ((low > margin) | (high < margin)).mean())
             ),
             "Compare with `margin`, which is not always zero.": (
                 _power(lambda low, high, margin: (low > 0).mean())

@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from statistics import fmean
 
+import pandas as pd
+
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
 
@@ -106,8 +108,10 @@ EXERCISES = {
             },
             {"system": last_word, "reword": add_thanks, "messages": ["Many thanks", "Book yoga"]},
             {"system": last_word, "reword": str.upper, "messages": ["Book room 2", "Book yoga"]},
+            {"system": last_word, "reword": add_thanks, "messages": pd.Series(["Hi", "No thanks"])},
         ],
         expected=_changed(lambda system, reword, m: system(m) != system(reword(m))),
+        any_order=True,
         mistakes={
             "That compares the two messages. Compare the system's answers to them.": (
                 _changed(lambda system, reword, m: m != reword(m))
@@ -141,6 +145,21 @@ EXERCISES = {
                 "pairs": [("A smell", "A fire"), ("A leak", "A flood")],
                 "old": "routine",
                 "new": "urgent",
+            },
+            {
+                "system": last_word,
+                "pairs": [
+                    ("fan low", "fan medium"),
+                    ("heat low", "heat medium"),
+                    ("fan off", "fan medium"),
+                    ("fan high", "fan medium"),
+                    ("fan low", "fan off"),
+                    ("fan low", "fan low"),
+                    ("heat low", "heat high"),
+                    ("lamp low", "lamp dim"),
+                ],
+                "old": "low",
+                "new": "medium",
             },
         ],
         expected=_following(lambda before, after, old, new: (before, after) == (old, new)),

@@ -4,13 +4,16 @@ from typing import Any
 
 import pandas as pd
 
+import evalkit as ek
 from evalkit.course import DATA
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Number, Prediction
 
+from .example import labels
+
 _PAIRS = pd.read_csv(DATA / "model-graders" / "pairs.csv")
 _PLAIN = _PAIRS.query("judge == 'smollm2' and padded == 'neither'")
-_RUNS = pd.read_csv(DATA / "real-models" / "runs.csv")
+_RUNS = ek.read_evaluation(DATA / "real-models").runs
 _GRADER_RATE = _RUNS.query("version_id == 'base' and trial_id == 1")["judge_pass"].mean()
 
 PREDICTIONS: dict[str, Prediction] = {
@@ -76,7 +79,7 @@ def _pairs(better: str, original: str, swapped: str) -> dict[str, pd.DataFrame]:
     """Spell each column as a word of 1s and 2s, with a dash for a missing verdict."""
     words = {"better": better, "original": original, "swapped": swapped}
     columns = {name: pd.to_numeric(list(word), errors="coerce") for name, word in words.items()}
-    return {"pairs": pd.DataFrame(columns)}
+    return {"pairs": _PAIRS.tail(len(better)).assign(**columns)}
 
 
 def _swap_test(pairs: pd.DataFrame) -> dict[str, int]:
@@ -86,8 +89,9 @@ def _swap_test(pairs: pd.DataFrame) -> dict[str, int]:
 
 
 def _audit(share: float, passed: str, good: str) -> dict[str, Any]:
-    columns = {"judge_pass": list(passed), "task_met": list(good)}
-    return {"share": share, "audit": pd.DataFrame(columns) == "T"}
+    rows = _RUNS.sample(len(passed), random_state=0)
+    audit = rows.assign(judge_pass=labels(passed).array, task_met=labels(good).array)
+    return {"share": share, "audit": audit}
 
 
 def _piles(audit: pd.DataFrame) -> tuple[float, float]:
@@ -103,7 +107,9 @@ EXERCISES = {
         inputs=[
             _pairs(better="112212", original="1121-2", swapped="1221-1"),
             _pairs(better="21212", original="21122", swapped="211-1"),
+            _pairs(better="1111111", original="1112222", swapped="1221122"),
         ],
+        show=["better", "original", "swapped"],
         expected=_swap_test,
         mistakes={
             "A judge that is wrong both times has the same verdict too. "
@@ -129,6 +135,11 @@ EXERCISES = {
                     }
                 )
             ),
+            "The two orders can be right on different pairs. Join them row by row, with `&`.": (
+                lambda p: (
+                    (counts := _swap_test(p)) | {"both": min(counts["original"], counts["swapped"])}
+                )
+            ),
             "That counts pairs that are right in either order. Use `&` for both.": (
                 lambda p: (
                     _swap_test(p)
@@ -144,6 +155,7 @@ EXERCISES = {
             _audit(0.9, passed="TTTTFFFF", good="TTTFTFFF"),
             _audit(0.4, passed="TTTTTFFF", good="TTTFFTFF"),
         ],
+        show=["judge_pass", "task_met"],
         expected=lambda share, a: share * _piles(a)[0] + (1 - share) * _piles(a)[1],
         mistakes={
             "That is the audit's own rate. Weigh the piles by `share`, which covers all results.": (

@@ -1,12 +1,15 @@
 """Feedback for 13_real_models."""
 
+from collections.abc import Callable
+from typing import Any
+
 import pandas as pd
 
-from evalkit.results.alignment import align_evaluation
-from evalkit.results.outcomes import unfinished
-from evalkit.results.plan import Plan
+import evalkit as ek
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
+
+from .example import KEY, evaluation_from
 
 PREDICTIONS: dict[str, Prediction] = {
     "rule": Sentence(
@@ -80,31 +83,24 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 
-def _evaluation(trials: int, *rows: tuple[str, str, int, str, bool | None]) -> dict[str, object]:
-    runs = pd.DataFrame(rows, columns=["case_id", "version_id", "trial_id", "status", "task_met"])
-    return {
-        "cases": pd.DataFrame({"case_id": ["q1", "q2"]}),
-        "runs": runs.astype({"task_met": "boolean"}),
-        "plan": Plan(baseline="old", candidate="new", trials=trials),
-    }
+def _evaluation(outcomes: dict[str, str], **labels: Any) -> dict[str, Any]:
+    """Add the columns that the recorded evaluation has, and the example lacks."""
+    cases, runs, plan = evaluation_from(outcomes, **labels)
+    cases = cases.assign(group=cases["case_id"], answer="Its answer.", distractors="Another.")
+    runs = runs.assign(confidence="0.9", similarity="0.5", rule_pass="TRUE")
+    return {"cases": cases, "runs": runs, "plan": plan}
 
 
-def _audit(slices: str, good: str, passed: str) -> dict[str, pd.DataFrame]:
-    names = {"d": "dates", "f": "fees", "n": "names"}
-    audit = pd.DataFrame(
-        {
-            "slice": [names[letter] for letter in slices],
-            "behavior_pass": [letter == "T" for letter in good],
-            "judge_pass": [letter == "T" for letter in passed],
-        }
-    )
-    kinds = {"FT": "false_pass", "TF": "false_fail"}
-    errors = [kinds.get(g + p, "agrees") for g, p in zip(good, passed, strict=True)]
-    good_result = audit["behavior_pass"]
-    return {"audit": audit.assign(task_met=good_result, task_pass=good_result, grader_error=errors)}
+def _audit(outcomes: dict[str, str], **labels: Any) -> dict[str, pd.DataFrame]:
+    slots = ek.align_evaluation(**_evaluation(outcomes, **labels))
+    return {"audit": ek.audit_grader(slots)}
 
 
-def _saved_rows_only(cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan) -> int:
+def _counting(unfinished: Callable[[pd.DataFrame], pd.Series]) -> Callable[..., int]:
+    return lambda cases, runs, plan: unfinished(ek.align_evaluation(cases, runs, plan)).sum()
+
+
+def _saved_rows_only(cases: pd.DataFrame, runs: pd.DataFrame, plan: ek.Plan) -> int:
     return (runs["status"].ne("completed") | runs["task_met"].isna()).sum()
 
 
@@ -113,43 +109,25 @@ EXERCISES = {
         hint="`ek.align_evaluation` gives one row per planned slot. A slot is unfinished when its "
         "`status` is not `completed`, or when its `task_met` is missing.",
         inputs=[
-            _evaluation(
-                1,
-                ("q1", "old", 1, "completed", False),
-                ("q1", "new", 1, "error", True),
-                ("q2", "old", 1, "completed", None),
-            ),
-            _evaluation(
-                2,
-                ("q1", "old", 1, "completed", True),
-                ("q1", "old", 2, "completed", False),
-                ("q1", "new", 1, "error", None),
-                ("q2", "new", 1, "completed", None),
-                ("q2", "new", 2, "completed", True),
-            ),
-            _evaluation(
-                1,
-                *(
-                    (case, version, 1, "completed", True)
-                    for case in ("q1", "q2")
-                    for version in ("old", "new")
-                ),
-            ),
+            _evaluation({"q1": "F e", "q2": "U -"}),
+            _evaluation({"q1": "PF E-", "q2": "-- UP"}),
+            _evaluation({"q1": "P P", "q2": "P P"}, judge_pass={"q1": "T F"}),
         ],
-        expected=lambda *evaluation: unfinished(align_evaluation(*evaluation)).sum(),
+        show=[*KEY, "status", "task_met"],
+        expected=_counting(lambda s: s["status"].ne("completed") | s["task_met"].isna()),
         mistakes={
             "That looks only at saved rows. A missing slot has none, so align first.": (
                 _saved_rows_only
             ),
             "That counts the saved rows, finished or not.": lambda *evaluation: len(evaluation[1]),
             "That counts errors and missing slots. An ungraded slot is unfinished too.": (
-                lambda *evaluation: align_evaluation(*evaluation)["status"].ne("completed").sum()
+                _counting(lambda slots: slots["status"].ne("completed"))
             ),
             "An error row can carry a label, and is unfinished all the same. Check `status` too.": (
-                lambda *evaluation: align_evaluation(*evaluation)["task_met"].isna().sum()
+                _counting(lambda slots: slots["task_met"].isna())
             ),
             "That also counts wrong answers. A wrong answer is finished.": (
-                lambda *evaluation: (~align_evaluation(*evaluation)["task_pass"]).sum()
+                _counting(lambda slots: ~slots["task_pass"])
             ),
         },
     ),
@@ -157,13 +135,25 @@ EXERCISES = {
         hint="Keep the rows where `behavior_pass` is not true. Then group them by `slice`, and "
         "take the mean of `judge_pass`.",
         inputs=[
-            _audit("ddddfff", good="FFFTFTT", passed="TTFTFTF"),
-            _audit("ddfffnn", good="TTFFTFT", passed="TFTFTTT"),
+            _audit(
+                {"dates1": "F F", "dates2": "F P", "fees1": "F P", "fees2": "E P"},
+                judge_pass={"dates1": "T T", "dates2": "F T", "fees1": "F T", "fees2": "- F"},
+            ),
+            _audit(
+                {"dates1": "P P", "fees1": "F F", "fees2": "P P", "names1": "F P"},
+                required=("fees2",),
+                confirmed={"fees2": "T F"},
+                judge_pass={"dates1": "T F", "fees1": "T F", "fees2": "T T", "names1": "T T"},
+            ),
         ],
+        show=["slice", "task_met", "behavior_pass", "judge_pass"],
         expected=lambda a: a["judge_pass"][~a["behavior_pass"]].groupby(a["slice"]).mean(),
         mistakes={
             "That divides by all of a slice's results. Divide by its bad ones.": (
                 lambda a: (a["judge_pass"] & ~a["behavior_pass"]).groupby(a["slice"]).mean()
+            ),
+            "A result that met the task and broke a rule is bad too. Use `behavior_pass`.": (
+                lambda a: a["judge_pass"][~a["task_pass"]].groupby(a["slice"]).mean()
             ),
             "That is a count. Slices differ in how many bad results they have, so take a share.": (
                 lambda a: a["judge_pass"][~a["behavior_pass"]].groupby(a["slice"]).sum()

@@ -9,6 +9,8 @@ import pandas as pd
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction, Sentence
 
+from .example import slots_from
+
 PREDICTIONS: dict[str, Prediction] = {
     "planned": Number(
         question="What is the task rate of the new version, over planned slots?",
@@ -74,16 +76,10 @@ PREDICTIONS: dict[str, Prediction] = {
 
 
 def _slots(**cases: str) -> pd.DataFrame:
-    """P passed, F failed and E crashed."""
-    return pd.DataFrame(
-        {
-            "case_id": case,
-            "status": "error" if mark == "E" else "completed",
-            "task_pass": mark == "P",
-        }
-        for case, marks in cases.items()
-        for mark in marks
-    )
+    """Return one version's slots, as a log gives them. P passed, F failed and E crashed."""
+    slots = slots_from({case: f"{marks} {marks}" for case, marks in cases.items()})
+    slots["error"] = pd.Series("Timed out.", slots.index).where(slots["status"] == "error")
+    return slots[slots["version_id"] == "new"]
 
 
 def _completed(slots: pd.DataFrame) -> pd.DataFrame:
@@ -107,9 +103,10 @@ EXERCISES = {
         hint="Keep the rows whose `status` is `completed`. "
         "Then group those by `case_id`, and take the mean of `task_pass`.",
         inputs=[
-            {"slots": _slots(a="PE", b="PF", c="EE", d="PP")},
-            {"slots": _slots(a="FEE", b="PPF", c="PPP")},
+            {"slots": _slots(q1="PE", q2="PF", q3="EE", q4="PP")},
+            {"slots": _slots(q1="FEE", q2="PPF", q3="PPP")},
         ],
+        show=["case_id", "status", "task_met", "task_pass"],
         expected=lambda slots: _completed(slots).groupby("case_id")["task_pass"].mean().mean(),
         mistakes={
             "That is the task rate, in which errors are failures. Inspect leaves them out.": (

@@ -1,37 +1,83 @@
-"""What the feedback of the first part shares: the example's counts, and unseen slots."""
+"""What the lessons' feedback shares: the example's counts, and tables that no lesson shows.
+
+An unseen table has all the columns and dtypes of the lesson's own, so that an answer which works
+in the notebook works in its check.
+"""
+
+from typing import Any
 
 import pandas as pd
 
-from evalkit.results.alignment import align_evaluation
-from evalkit.results.plan import Plan
-from evalkit.results.scores import score_versions
-from evalkit.sources.reading import read_evaluation
+import evalkit as ek
+from evalkit.teaching.overconfident import make_questions
 
-_example = read_evaluation()
-SLOTS = align_evaluation(_example.cases, _example.runs, _example.plan)
-A, B = (row for _, row in score_versions(SLOTS).iterrows())
+_example = ek.read_evaluation()
+SLOTS = ek.align_evaluation(_example.cases, _example.runs, _example.plan)
+A, B = (row for _, row in ek.score_versions(SLOTS).iterrows())
+KEY = ["case_id", "version_id", "trial_id"]
+
+_LABELS = {"T": True, "F": False, "-": None}
+_OUTCOMES = {
+    "P": ("completed", True),
+    "F": ("completed", False),
+    "U": ("completed", None),
+    "E": ("error", None),
+    "e": ("error", True),
+}
 
 
-def labels(**columns: str) -> pd.DataFrame:
-    """Build true-or-false columns from short patterns: T is true, F is false and - is blank."""
-    meaning = {"T": True, "F": False, "-": None}
-    return pd.DataFrame(
-        {
-            name: pd.array([meaning[letter] for letter in pattern], dtype="boolean")
-            for name, pattern in columns.items()
-        }
+def labels(pattern: str) -> pd.Series:
+    """Build a true-or-false column from a pattern: T is true, F is false and - is blank."""
+    return pd.Series([_LABELS[letter] for letter in pattern], dtype="boolean")
+
+
+def evaluation_from(
+    outcomes: dict[str, str],
+    baseline: str = "old",
+    candidate: str = "new",
+    required: tuple[str, ...] = (),
+    **other_labels: dict[str, str],
+) -> tuple[pd.DataFrame, pd.DataFrame, ek.Plan]:
+    """Build (cases, runs, plan) from a pattern per case: "PF PE" is two trials of each version.
+
+    P met the task, F did not, U is ungraded, E is an error, e is an error labeled as met, and - has
+    no row. `confirmed` and `judge_pass` take patterns such as "TF T-". The cases in `required`
+    require confirmation. A case's slice is its id without the number.
+    """
+    rows = []
+    for case, pattern in outcomes.items():
+        for side, version in enumerate([baseline, candidate]):
+            for trial, mark in enumerate(marks := pattern.split()[side]):
+                if mark == "-":
+                    continue
+                status, task_met = _OUTCOMES[mark]
+                row = dict(zip(KEY, [case, version, trial + 1], strict=True))
+                row |= {"status": status, "task_met": task_met}
+                row["response"] = "An answer." if status == "completed" else None
+                for name, patterns in other_labels.items():
+                    row[name] = (
+                        _LABELS[patterns[case].split()[side][trial]] if case in patterns else None
+                    )
+                rows.append(row)
+    kinds = dict.fromkeys(["task_met", "confirmed", "judge_pass"], "boolean")
+    runs = pd.DataFrame(rows, columns=[*KEY, "status", "response", *kinds]).astype(kinds)
+    cases = pd.DataFrame({"case_id": list(outcomes)}).assign(
+        slice=[case.rstrip("0123456789") for case in outcomes],
+        input="A question.",
+        target="Its answer.",
+        confirmation_required=[case in required for case in outcomes],
     )
+    return cases, runs, ek.Plan(baseline, candidate, len(marks))
 
 
-def slots_from(outcomes: dict[str, str], baseline: str, candidate: str) -> pd.DataFrame:
-    """Build slots from patterns such as "PF PE": the baseline's trials, then the candidate's."""
-    rows = [
-        (case, version, trial, "error" if mark == "E" else "completed", {"P": 1, "F": 0}.get(mark))
-        for case, pattern in outcomes.items()
-        for version, marks in zip((baseline, candidate), pattern.split(), strict=True)
-        for trial, mark in enumerate(marks, start=1)
-    ]
-    runs = pd.DataFrame(rows, columns=["case_id", "version_id", "trial_id", "status", "task_met"])
-    plan = Plan(baseline, candidate, int(runs["trial_id"].max()))
-    slots = align_evaluation(pd.DataFrame({"case_id": list(outcomes)}), runs, plan)
-    return slots.drop(columns=["confirmation_required", "behavior_pass", "confirmation_failure"])
+def slots_from(*arguments: Any, **others: Any) -> pd.DataFrame:
+    """Build slots from the patterns that `evaluation_from` takes."""
+    return ek.align_evaluation(*evaluation_from(*arguments, **others))
+
+
+def graded_from(scores: list[float], correct: str) -> pd.DataFrame:
+    """Build up to ten graded answers, as in lessons 07 and 08. `correct` is a pattern: "TFT"."""
+    graded = make_questions(documents=1, seed=99).drop(columns="text").head(len(scores))
+    right = labels(correct).astype(bool)
+    answers = graded["target"].where(right, "something else")
+    return graded.assign(answer=answers, score=scores, correct=right)
