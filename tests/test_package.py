@@ -21,8 +21,10 @@ def test_importing_the_package_loads_none_of_the_slow_libraries():
     ("layer", "may_use"),
     [
         ("results", ["checks"]),
-        ("traces", ["checks"]),
-        ("readers", ["traces"]),
+        ("traces", ["checks", "stored"]),
+        ("stored", ["checks"]),
+        ("running", ["checks", "results", "sources", "traces", "progress"]),
+        ("readers", ["checks", "traces"]),
         ("sources", ["checks", "results", "audit", "course"]),
         ("plots", ["checks", "results", "audit", "traces"]),
         ("report", ["checks", "results", "audit", "plots"]),

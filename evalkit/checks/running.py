@@ -9,10 +9,10 @@ import pandas as pd
 
 from evalkit.checks.plan import check_size
 from evalkit.checks.tables import LABELS, check_cases
+from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 from evalkit.results.plan import Plan
 from evalkit.sources.tables.headers import CASE_COLUMNS, squash
-from evalkit.traces.steps import plain
 from evalkit.words import listing, quoted
 
 LABEL_COLUMNS = ("task_met", "confirmed", "judge_pass")

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.calibration import check_graded
 from evalkit.errors import EvaluationError
 from evalkit.plots.figure import (
     BLUE,
@@ -17,8 +18,7 @@ from evalkit.plots.figure import (
     drawing,
     finish,
 )
-from evalkit.traces.graded import check_graded
-from evalkit.traces.record import CalibrationRecord
+from evalkit.traces.calibration import CalibrationRecord
 from evalkit.words import label
 
 if TYPE_CHECKING:

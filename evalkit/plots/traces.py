@@ -8,7 +8,7 @@ import pandas as pd
 from evalkit.errors import EvaluationError
 from evalkit.plots.figure import BLUE, GRAY, INK, ORANGE, PALE, Picture, drawing, finish
 from evalkit.traces.signals import signals, trace_of
-from evalkit.traces.steps import Step
+from evalkit.traces.trace import Step
 from evalkit.words import counted, label
 
 MOST_TRACES, MOST_STEPS, MOST_SIGNALS, MOST_LABELS = 4, 24, 5, 12

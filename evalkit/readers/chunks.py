@@ -4,8 +4,8 @@ import math
 import re
 from collections import Counter
 from collections.abc import Sequence
-from numbers import Integral
-from typing import Any
+
+from evalkit.checks.traces import check_count
 
 METHODS = ("sentence", "paragraph")
 # A token is a word. Chinese and Japanese have no spaces, so there it is a character.
@@ -64,7 +64,7 @@ def rank(chunks: Sequence[str], query: str) -> list[int]:
     wanted = _terms(query)
     shared = [_terms(chunk) & wanted for chunk in chunks]
     holders = Counter(term for terms in shared for term in terms)
-    # A word that few chunks hold says more about where to look.
+    # Inverse document frequency: a word that few chunks hold says more about where to look.
     weight = {term: math.log(1 + len(chunks) / count) for term, count in holders.items()}
     return sorted(range(len(chunks)), key=lambda i: -math.fsum(weight[t] for t in shared[i]))
 
@@ -77,11 +77,3 @@ def best_sentence(chunk: str, query: str) -> str:
 
 def _terms(text: str) -> set[str]:
     return {word.removesuffix("s") for word in TERM.findall(text.casefold()) if word not in COMMON}
-
-
-def check_count(value: Any, name: str) -> None:
-    """Refuse anything but a whole number from 1 up."""
-    if isinstance(value, bool) or not isinstance(value, Integral):
-        raise TypeError(f"{name} must be a whole number, not {value!r}.")
-    if int(value) < 1:
-        raise ValueError(f"{name} must be at least 1, not {value}.")

@@ -5,22 +5,31 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from evalkit.readers.chunks import check_count
+from evalkit.checks.traces import check_chunks, check_count, check_name, is_sequence, plain
+from evalkit.readers.chunks import best_sentence, segment
 from evalkit.readers.client import Client
-from evalkit.readers.ensemble import read_as_ensemble
-from evalkit.readers.iterative import read_iteratively
-from evalkit.readers.preview import read_with_preview
-from evalkit.readers.reading import Reading
+from evalkit.readers.reading import Reading, excerpts
 from evalkit.traces.gate import Gate, apply_signal
-from evalkit.traces.steps import check_name, is_sequence, plain
 from evalkit.traces.trace import Trace
 
-# Each reader, and the settings that its recipe names.
-READERS = {
-    "iterative": (read_iteratively, "iterative top_k={top_k} max_rounds={max_rounds}"),
-    "preview": (read_with_preview, "preview"),
-    "ensemble": (read_as_ensemble, "ensemble top_k={top_k}"),
-}
+ITERATE = (
+    "Answer the question from the excerpts alone. Reply with one JSON object: "
+    '{"can_answer": true or false, "answer": text, "next_query": text, "confidence": 0 to 1}. '
+    "If you cannot answer yet, give in next_query the words to search for, or leave it empty "
+    "to give up."
+)
+
+PLAN = (
+    "Here is the opening of each section of a document. Decide which to read, skim or skip to "
+    'answer the question. Reply with one JSON object: {"sections": [{"section": 1, '
+    '"treatment": "read" or "skim" or "skip"}]}.'
+)
+ANSWER = "Answer the question from the excerpts alone. If they do not say, reply with nothing."
+MEMBER = "Answer the question from {}. If the answer is not there, reply with nothing."
+SETTLE = "These findings answer one question. Settle any disagreement, and give one answer."
+
+TREATMENTS = ("read", "skim", "skip")  # Most thorough first.
+OPENING = 12  # Words of each section that the outline shows, at most.
 
 
 @dataclass(frozen=True)
@@ -54,7 +63,7 @@ def read(
     `item_id` the question in the signals. `top_k` is the number of chunks that a search returns.
     """
     # All is checked before the first request, since a real model's requests cost money.
-    _check_chunks(chunks)
+    check_chunks(chunks)
     check_name(question, "The question")
     check_count(top_k, "top_k")
     check_count(max_rounds, "max_rounds")
@@ -95,11 +104,110 @@ def _route(
     return str(routed["route"]), str(routed["reason"])
 
 
-def _check_chunks(chunks: Any) -> None:
-    if not is_sequence(chunks) or not all(isinstance(chunk, str) for chunk in chunks):
-        raise TypeError("chunks must be a list of texts. Cut a document with segment(text).")
-    if len(chunks) == 0:
-        raise ValueError("There are no chunks to read. Is the document empty?")
-    for number, chunk in enumerate(chunks, start=1):
-        if not chunk.removeprefix("\ufeff").strip():
-            raise ValueError(f"Chunk {number} is blank. Leave it out.")
+def read_iteratively(reading: Reading) -> str:
+    """Retrieve, ask, and search again, until the model says that it can answer."""
+    query = reading.question
+    searched: list[str] = []
+    seen: dict[int, str] = {}
+    for number in range(1, reading.max_rounds + 1):
+        # An earlier round's confidence was about another reply, and must not open a gate.
+        reading.latest.clear()
+        seen |= {i: reading.chunks[i] for i in reading.retrieve(query, seen)}
+        searched.append(query)
+        material = f"Searches so far: {'; '.join(searched)}\n\n{excerpts(seen)}"
+        text = reading.ask("iterative", ITERATE, material, round=number)
+        reply = reading.parse(text, "can_answer", bool)
+        if reply is None:
+            continue  # No signal: a reply that we could not read did not say no.
+
+        reading.note("iterative.can_answer", reply["can_answer"], round=number)
+        confidence: Any = reply.get("confidence")
+        if type(confidence) in (int, float) and 0 <= confidence <= 1:
+            reading.note("iterative.confidence", confidence, round=number)
+        elif confidence is not None:
+            # 85 where 0.85 was asked for would clear any threshold.
+            reading.trace.event("ignored", confidence=repr(confidence))
+        if reply["can_answer"]:
+            return _text(reply.get("answer"))
+
+        query = _text(reply.get("next_query"))
+        if not query or (query in searched and len(seen) == len(reading.chunks)):
+            break
+    return ""
+
+
+def _text(value: Any) -> str:
+    """A model may answer 20 where "20" was asked for."""
+    return "" if value is None or value in ([], {}) else str(value).strip()
+
+
+def read_with_preview(reading: Reading) -> str:
+    """Plan from an outline, and answer from what is kept. A skim is a section's best sentence."""
+    chunks = reading.chunks
+    outline = {i: segment(chunk, max_tokens=OPENING)[0] for i, chunk in enumerate(chunks)}
+    plan = reading.parse(reading.ask("preview.plan", PLAN, excerpts(outline)), "sections", list)
+    treatments = _treatments(plan["sections"] if plan else [], reading)
+    skipped = [treatment == "skip" for treatment in treatments]
+    reading.note("preview.skip", skipped, section=range(1, len(chunks) + 1), treatment=treatments)
+
+    kept = {
+        i: chunks[i] if treatment == "read" else best_sentence(chunks[i], reading.question)
+        for i, treatment in enumerate(treatments)
+        if treatment != "skip"
+    }
+    if not kept:
+        return ""  # With nothing to read, any answer would be invented.
+    return reading.ask("preview.answer", ANSWER, excerpts(kept)) or ""
+
+
+def _treatments(entries: list[Any], reading: Reading) -> list[str]:
+    """Return one treatment per section. In doubt, read: skipping is what loses an answer."""
+    asked: dict[str, list[str]] = {str(i + 1): [] for i in range(len(reading.chunks))}
+    ignored = []
+    for entry in entries:
+        fields = entry if isinstance(entry, dict) else {}
+        section = str(fields.get("section")).strip().removesuffix(".0")
+        treatment = str(fields.get("treatment")).strip().lower()
+        if section in asked and treatment in TREATMENTS:
+            asked[section].append(treatment)
+        else:
+            ignored.append(repr(entry))
+    if ignored:
+        reading.trace.event("ignored", entries=ignored)
+    return [min(given, key=TREATMENTS.index, default="read") for given in asked.values()]
+
+
+def read_as_ensemble(reading: Reading) -> str:
+    """Ask three members, and have their findings settled."""
+    chunks, question = reading.chunks, reading.question
+    # Each member has its own view. Three equal requests would be one cached reply, thrice.
+    views = {
+        "this whole document": dict(enumerate(chunks)),
+        "these best-matching sections": {i: chunks[i] for i in reading.retrieve(question)},
+        "this one sentence of each section": {
+            i: best_sentence(chunk, question) for i, chunk in enumerate(chunks)
+        },
+    }
+    replies = [
+        reading.ask("ensemble.member", MEMBER.format(view), excerpts(texts), member=number)
+        for number, (view, texts) in enumerate(views.items(), start=1)
+    ]
+    findings = [reply for reply in replies if reply]
+    if not findings:
+        return ""  # Nothing was settled, so there is no signal.
+    if len(findings) == 1:
+        reading.note("ensemble.adjudicate", "single member")
+        return findings[0]
+
+    listed = "\n\n".join(f"Finding {n}: {text}" for n, text in enumerate(findings, start=1))
+    settled = reading.ask("ensemble.adjudicate", SETTLE, listed)
+    reading.note("ensemble.adjudicate", "model" if settled else "concatenated")
+    return settled or "\n\n".join(findings)
+
+
+# Each reader, and the settings that its recipe names.
+READERS = {
+    "iterative": (read_iteratively, "iterative top_k={top_k} max_rounds={max_rounds}"),
+    "preview": (read_with_preview, "preview"),
+    "ensemble": (read_as_ensemble, "ensemble top_k={top_k}"),
+}

@@ -9,11 +9,11 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, read_bytes, write_whole
 from evalkit.results.plan import Plan
 from evalkit.sources.plan_file import FORMAT
-from evalkit.traces.steps import plain
 
 Row = dict[str, Any]
 MARK = "# Written by run_evaluation."

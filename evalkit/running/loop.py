@@ -13,13 +13,12 @@ from typing import Any
 import pandas as pd
 
 from evalkit.checks.running import check_functions, check_verdict, read_cases
+from evalkit.checks.traces import plain
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
 from evalkit.running.calls import call, fingerprint, run_jobs
 from evalkit.running.folder import Row, open_folder, slot_of
 from evalkit.sources.reading import read_evaluation
-from evalkit.traces.saved import saved_step
-from evalkit.traces.steps import plain
 from evalkit.traces.trace import Trace
 from evalkit.words import counted, quoted
 
@@ -91,7 +90,7 @@ def run_slot(slot: Row, version: Function, grade: Function, case: Row) -> Row:
     seconds = round(time.perf_counter() - start, 6)
 
     row = slot | {"status": status, **_saved_response(response), "error": error, "seconds": seconds}
-    row["steps"] = json.dumps([saved_step(step) for step in trace.steps], ensure_ascii=False)
+    row["steps"] = json.dumps(trace._to_saved(), ensure_ascii=False)
     # A crash is graded too: it does not undo a change that was made without asking.
     return row | grade_slot(grade, case, response, trace)
 
@@ -108,7 +107,7 @@ def grade_slot(grade: Function, case: Row, response: Any, trace: Trace) -> Row:
 def regrade_slot(row: Row, grade: Function, case: Row) -> Row:
     """Return a saved row with a new verdict in place of its old one."""
     run = {column: value for column, value in row.items() if column in RUN_COLUMNS}
-    trace = Trace._from_saved(_run_id(row), json.loads(row["steps"]))
+    trace = Trace(_run_id(row))._restore(json.loads(row["steps"]))
     return run | grade_slot(grade, case, copy.deepcopy(row["response"]), trace)
 
 

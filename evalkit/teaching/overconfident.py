@@ -18,7 +18,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from evalkit.readers.chunks import check_count, segment
+from evalkit.checks.traces import check_count
+from evalkit.readers.chunks import segment
 from evalkit.readers.readers import read
 from evalkit.traces.signals import signals
 

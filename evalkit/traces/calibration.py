@@ -1,20 +1,99 @@
-"""Measure what a signal's scores mean, against answers whose truth is known."""
+"""Lesson 07: measure what a signal's scores mean, against answers whose truth is known."""
 
+import os
+import textwrap
 from collections.abc import Mapping
-from typing import Any
+from copy import deepcopy
+from dataclasses import dataclass
+from typing import Any, Self
 
 import numpy as np
 import pandas as pd
 
-from evalkit.errors import EvaluationError
-from evalkit.traces.graded import check_context, check_graded, number_documents
-from evalkit.traces.record import RELIABILITY_COLUMNS, CalibrationRecord, apply_map
+from evalkit.checks.calibration import as_scores, check_calibration, check_context, list_warnings
+from evalkit.stored.record_file import read_record, write_record
 
-METHODS = ("platt", "isotonic", "none")
 FOLDS = 5
 BANDS = 10
-ISOTONIC_ITEMS = 1_000
-ENOUGH_ERRORS = 100
+RELIABILITY_COLUMNS = ["low", "high", "items", "predicted", "observed"]
+
+
+@dataclass(frozen=True, repr=False)
+class CalibrationRecord:
+    """How well one signal told right answers from wrong ones, in one context.
+
+    `brier`, `ece` and `reliability` describe the map's probabilities, on documents that it was
+    not fitted to. `raw_brier` and `raw_ece` take the raw scores as probabilities, and `auroc`
+    ranks by them. A measure that the graded set cannot give is None, and a warning says why.
+    """
+
+    signal: str
+    method: str
+    brier: float | None
+    ece: float | None
+    auroc: float | None
+    raw_brier: float | None
+    raw_ece: float | None
+    warnings: tuple[str, ...]
+    # These are handed out as copies, so that exploring a record cannot alter its evidence.
+    _context: dict[str, Any]
+    _map: dict[str, Any]
+    _reliability: dict[str, list[Any]]
+    _graded: dict[str, list[Any]]
+
+    @property
+    def context(self) -> dict[str, Any]:
+        """What produced the scores. The record says nothing about any other context."""
+        return deepcopy(self._context)
+
+    @property
+    def map(self) -> dict[str, Any]:
+        """The numbers that turn a raw score into a probability; see `apply_map`."""
+        return deepcopy(self._map)
+
+    @property
+    def reliability(self) -> pd.DataFrame:
+        """One row per band of probability: its items, their mean, and the share that was right."""
+        return pd.DataFrame(self._reliability, columns=RELIABILITY_COLUMNS)
+
+    @property
+    def graded(self) -> pd.DataFrame:
+        """One row per graded item: `score`, `correct`, and `source` where it was given."""
+        return pd.DataFrame(self._graded)
+
+    def probability(self, scores: Any) -> np.ndarray:
+        """Return each raw score's chance of being right; NaN where it is not a finite number."""
+        raw = as_scores(scores["score"] if isinstance(scores, pd.DataFrame) else scores)
+        return apply_map(self.method, self._map, np.where(np.isfinite(raw), raw, np.nan))
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the record as JSON, with a checksum by which `load` notices any later change."""
+        write_record(path, vars(self))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str]) -> Self:
+        """Read a saved record. One that was edited or damaged raises EvaluationError."""
+        return cls(**read_record(path))
+
+    def __repr__(self) -> str:
+        correct, sources = self._graded["correct"], self._graded.get("source")
+        documents = f"documents: {len(set(sources)):,}" if sources else "each taken as independent"
+        lines = [
+            f"Calibration record for {self.signal!r}",
+            f"Context: {self._context!r}",
+            f"Graded items: {len(correct):,} ({correct.count(False):,} wrong); {documents}",
+            f"AUROC: {_show(self.auroc)}",
+        ]
+        for label, raw, mapped in [
+            ("Brier score", self.raw_brier, self.brier),
+            ("Calibration error", self.raw_ece, self.ece),
+        ]:
+            after = "" if self.method == "none" else f", {_show(mapped)} after {self.method}"
+            lines.append(f"{label}: {_show(raw)} raw{after}")
+        if self.warnings:
+            lines.append("Warnings:")
+            lines += [textwrap.fill(f"- {w}", 80, subsequent_indent="  ") for w in self.warnings]
+        return "\n".join(lines)
 
 
 def calibrate_signal(
@@ -26,62 +105,102 @@ def calibrate_signal(
     `context` names all that produced the scores, such as the model and the prompt. `method` is
     "platt" (an S-shaped curve), "isotonic" (any rising curve) or "none" (the scores as they are).
     """
-    if not isinstance(name, str) or not name.strip():
-        raise EvaluationError(f"name is {name!r}. Give the signal's name, as text.")
-    if method not in METHODS:
-        raise EvaluationError(f"method is {method!r}. Choose 'platt', 'isotonic' or 'none'.")
-    context = check_context(context)
-    graded = check_graded(graded, name)
-    if method == "isotonic" and len(graded) < ISOTONIC_ITEMS:
-        raise EvaluationError(
-            f"isotonic needs {ISOTONIC_ITEMS:,} graded items, and there are {len(graded):,}: on "
-            "fewer it follows the noise.\nUse method='platt', or grade more."
-        )
+    graded, context = check_calibration(graded, name, method), check_context(context)
+    items = graded.filter(["score", "correct", "source"]).reset_index(drop=True)
 
-    scores, correct = graded["score"].to_numpy(), graded["correct"].to_numpy()
-    raw = scores if graded["score"].between(0, 1).all() else None
-    mapped = raw if method == "none" else _held_out(method, scores, correct, graded)
-    raw_brier, raw_ece, _ = _measure(raw, correct)
-    brier, ece, reliability = _measure(mapped, correct)
-    auroc = _auroc(scores, correct)
-    kept = [column for column in ("score", "correct", "source") if column in graded]
+    # The same items twice: with the raw score as the chance of being right, and with the map's.
+    raw = items if items["score"].between(0, 1).all() else None
+    mapped = raw if method == "none" else cross_validate(items, method)
+    ranking = auroc(items)
     return CalibrationRecord(
         signal=name,
         method=method,
-        brier=brier,
-        ece=ece,
-        auroc=auroc,
-        raw_brier=raw_brier,
-        raw_ece=raw_ece,
-        warnings=_warnings(graded, method, auroc, measured=mapped is not None),
+        brier=None if mapped is None else brier_score(mapped),
+        ece=None if mapped is None else calibration_error(mapped),
+        auroc=ranking,
+        raw_brier=None if raw is None else brier_score(raw),
+        raw_ece=None if raw is None else calibration_error(raw),
+        warnings=list_warnings(graded, method, ranking, measured=mapped is not None),
         _context=context,
-        _map=_fit(method, scores, correct),
-        _reliability=reliability,
-        _graded={column: graded[column].tolist() for column in kept},
+        _map=fit_map(items, method),
+        _reliability=reliability_table(items[:0] if mapped is None else mapped).to_dict("list"),
+        _graded=items.to_dict("list"),
     )
 
 
-def reliability_table(probability: np.ndarray, correct: np.ndarray) -> dict[str, list[Any]]:
-    """Return a table's columns, with one row per tenth of probability that holds an item."""
-    band = np.minimum(probability * BANDS, BANDS - 1).astype(int)
-    used, band, items = np.unique(band, return_inverse=True, return_counts=True)
-    predicted, observed = np.bincount(band, probability) / items, np.bincount(band, correct) / items
-    columns = [used / BANDS, (used + 1) / BANDS, items, predicted, observed]
-    return {name: c.tolist() for name, c in zip(RELIABILITY_COLUMNS, columns, strict=True)}
+def reliability_table(graded: pd.DataFrame) -> pd.DataFrame:
+    """Return one row per band of scores: its items, what they claimed, and how many were right."""
+    band = (graded["score"] * BANDS).astype(int).clip(upper=BANDS - 1)
+    table = graded.groupby(band).agg(
+        items=("correct", "size"),
+        predicted=("score", "mean"),
+        observed=("correct", "mean"),
+    )
+    table = table.assign(low=table.index / BANDS, high=(table.index + 1) / BANDS)
+    return table[RELIABILITY_COLUMNS].reset_index(drop=True)
 
 
-def _fit(method: str, scores: np.ndarray, correct: np.ndarray) -> dict[str, Any]:
-    """Return the numbers that `apply_map` needs."""
+def brier_score(graded: pd.DataFrame) -> float:
+    """Return the mean squared gap between what was claimed and what happened."""
+    gap = graded["score"] - graded["correct"]
+    return float((gap**2).mean())
+
+
+def calibration_error(graded: pd.DataFrame) -> float:
+    """Return the expected calibration error: each band's gap, weighted by its items."""
+    table = reliability_table(graded)
+    gap = (table["predicted"] - table["observed"]).abs()
+    return float(np.average(gap, weights=table["items"]))
+
+
+def auroc(graded: pd.DataFrame) -> float | None:
+    """Return the share of pairs in which a right answer outscores a wrong one. A tie is half."""
+    right = graded.loc[graded["correct"], "score"]
+    wrong = graded.loc[~graded["correct"], "score"].sort_values()
+    if right.empty or wrong.empty:
+        return None
+    # The Mann-Whitney U statistic. Sorting counts the pairs without a cross join to list them.
+    higher = wrong.searchsorted(right, "left")
+    tied = wrong.searchsorted(right, "right") - higher
+    return float((higher + tied / 2).mean() / len(wrong))
+
+
+def cross_validate(graded: pd.DataFrame, method: str) -> pd.DataFrame | None:
+    """Replace each score by its chance under a map that saw nothing of the item's document.
+
+    This is grouped 5-fold cross-validation. With one document, none can be set aside.
+    """
+    # Documents are dealt out in turn. GroupKFold breaks ties differently from release to release.
+    folds = number_documents(graded) % FOLDS
+    if folds.max() == 0:
+        return None
+    mapped = graded.copy()
+    for fold, set_aside in graded.groupby(folds):
+        fitted = fit_map(graded[folds != fold], method)
+        scores = set_aside["score"].to_numpy()
+        mapped.loc[set_aside.index, "score"] = apply_map(method, fitted, scores)
+    return mapped
+
+
+def number_documents(graded: pd.DataFrame) -> np.ndarray:
+    """Number each item's document from 0, whatever the order of the rows."""
+    if "source" in graded:
+        return pd.factorize(graded["source"], sort=True)[0]
+    # With no sources, each item is a document of its own.
+    return np.argsort(np.lexsort((graded["correct"], graded["score"])))
+
+
+def fit_map(graded: pd.DataFrame, method: str) -> dict[str, Any]:
+    """Return the numbers that `apply_map` needs, by isotonic regression or Platt scaling."""
+    scores, correct = graded["score"].to_numpy(), graded["correct"].to_numpy()
     if method == "none":
         return {}
     if method == "isotonic":
         from sklearn.isotonic import IsotonicRegression
 
         steps = IsotonicRegression().fit(scores, correct.astype(float))
-        return {
-            "scores": steps.X_thresholds_.tolist(),
-            "probabilities": steps.y_thresholds_.tolist(),
-        }
+        corners, chances = steps.X_thresholds_, steps.y_thresholds_
+        return {"scores": corners.tolist(), "probabilities": chances.tolist()}
 
     from sklearn.linear_model import LogisticRegression
 
@@ -99,80 +218,17 @@ def _fit(method: str, scores: np.ndarray, correct: np.ndarray) -> dict[str, Any]
     return {"slope": float(slope), "intercept": float(curve.intercept_[0] - slope * center)}
 
 
-def _held_out(
-    method: str, scores: np.ndarray, correct: np.ndarray, graded: pd.DataFrame
-) -> np.ndarray | None:
-    """Give each item a probability from a map that saw nothing of its document."""
-    # Documents are dealt out in turn. GroupKFold breaks ties differently from release to release.
-    folds = number_documents(graded) % FOLDS
-    if folds.max() == 0:
-        return None
-    probability = np.empty(len(scores))
-    for fold in np.unique(folds):
-        held = folds == fold
-        fitted = _fit(method, scores[~held], correct[~held])
-        probability[held] = apply_map(method, fitted, scores[held])
-    return probability
+def apply_map(method: str, fitted: dict[str, Any], scores: np.ndarray) -> np.ndarray:
+    """Return the probability that a fitted map gives to each raw score."""
+    if method == "platt":
+        from scipy.special import expit
+
+        return expit(fitted["slope"] * scores + fitted["intercept"])
+    if method == "isotonic":
+        mapped = np.interp(scores, fitted["scores"], fitted["probabilities"])
+        return np.where(np.isnan(scores), np.nan, mapped)
+    return scores
 
 
-def _measure(
-    probability: np.ndarray | None, correct: np.ndarray
-) -> tuple[float | None, float | None, dict[str, list[Any]]]:
-    """Return the Brier score, the expected calibration error and the reliability table."""
-    if probability is None:
-        return None, None, {column: [] for column in RELIABILITY_COLUMNS}
-    table = reliability_table(probability, correct)
-    gaps = np.abs(np.subtract(table["predicted"], table["observed"]))
-    brier = np.mean((probability - correct) ** 2)
-    return float(brier), float(np.average(gaps, weights=table["items"])), table
-
-
-def _auroc(scores: np.ndarray, correct: np.ndarray) -> float | None:
-    """Return how often a right answer outscores a wrong one, with ties counted as half."""
-    right, wrong = scores[correct], np.sort(scores[~correct])
-    if len(right) == 0 or len(wrong) == 0:
-        return None
-    # Counted here, since importing scikit-learn for it would cost a gate a second.
-    below, up_to = np.searchsorted(wrong, right, "left"), np.searchsorted(wrong, right, "right")
-    return float(np.mean(below + up_to) / 2 / len(wrong))
-
-
-def _warnings(
-    graded: pd.DataFrame, method: str, auroc: float | None, measured: bool
-) -> tuple[str, ...]:
-    found = []
-    errors = int((~graded["correct"]).sum())
-    if errors < ENOUGH_ERRORS:
-        found.append(
-            f"Under {ENOUGH_ERRORS} errors were graded ({errors}), so these measures are rough. "
-            "Grade more items, with unanswerable questions among them."
-        )
-    if auroc is None:
-        kind = "wrong" if errors else "right"
-        found.append(f"Every graded answer is {kind}, so nothing shows whether the scores rank.")
-    elif graded["score"].nunique() == 1:
-        found.append("Every score is the same, so higher scores are not more often right.")
-    elif auroc < 0.55:
-        found.append(
-            f"Higher scores are not more often right, or barely so (AUROC {auroc:.2f}). "
-            "If low scores mean sure, negate them; otherwise look for another signal."
-        )
-    if not measured:
-        found.append(
-            "Scores outside 0 to 1 are not probabilities. Use method='platt' to get some."
-            if method == "none"
-            else "There is one document, so none is left to measure the map on. Grade others."
-        )
-    if "answerable" in graded and graded["answerable"].isin([True]).all():
-        found.append(
-            "No question is unanswerable, and those are where a system bluffs. "
-            "Include them as often as real use does."
-        )
-    if "item_id" in graded:
-        named = graded.filter(["source", "item_id"]).dropna()
-        if repeats := int(named.duplicated().sum()):
-            found.append(
-                f"Some rows repeat an item_id ({repeats:,}), and each counts as new evidence. "
-                "Keep the last value of each item, which is the one a reader's gate sees."
-            )
-    return tuple(found)
+def _show(value: float | None) -> str:
+    return "n/a" if value is None else f"{value:.3f}"

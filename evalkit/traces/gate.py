@@ -1,25 +1,40 @@
-"""Choose a threshold that keeps a promise, and route answers by it.
+"""Lesson 08: choose a threshold that keeps a promise, and route answers by it.
 
 The promise: with chance 1 - delta over the graded set, at most a share alpha of the answers that
 the gate accepts is wrong. The thresholds are tested in turn, as in Learn then Test (Angelopoulos
 et al., 2021), with an allowance for items that share a document.
 """
 
+import bisect
 import math
 import textwrap
 from collections.abc import Mapping
 from copy import deepcopy
-from dataclasses import dataclass, field
-from numbers import Real
-from typing import Any
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from evalkit.errors import EvaluationError
-from evalkit.traces.graded import as_scores, check_context, number_documents
-from evalkit.traces.record import CalibrationRecord
-from evalkit.traces.thresholds import Candidate, documents_needed, items_needed, try_thresholds
+from evalkit.checks.calibration import check_context, check_scores, check_share
+from evalkit.traces.calibration import CalibrationRecord, number_documents
+from evalkit.words import percent
+
+CANDIDATES = 10
+MOST_ITEMS = 10**9
+ACCEPTED = "The score meets the threshold."
+
+
+class Candidate(NamedTuple):
+    """One threshold, and the graded items at or above it."""
+
+    threshold: float
+    accepted: int
+    wrong: int
+    documents: int
+    design_effect: float  # how many of these items are worth one independent item
+    bound: float  # the highest risk that they cannot rule out
+    passed: bool
 
 
 @dataclass(frozen=True, repr=False)
@@ -33,7 +48,7 @@ class Gate:
     alpha: float
     delta: float
     _context: dict[str, Any]
-    _candidates: tuple[Candidate, ...] = field(default=())
+    _candidates: tuple[Candidate, ...]
 
     @property
     def context(self) -> dict[str, Any]:
@@ -60,24 +75,19 @@ def gate_threshold(record: CalibrationRecord, alpha: float, delta: float = 0.05)
         raise TypeError(
             f"record must come from calibrate_signal, and this is a {type(record).__name__}."
         )
-    for name, value in [("alpha", alpha), ("delta", delta)]:
-        if not isinstance(value, Real) or not 0 < float(value) < 1:
-            raise EvaluationError(f"{name} is {value!r}. Give a share between 0 and 1: 0.05 is 5%.")
-    alpha, delta = float(alpha), float(delta)
+    alpha, delta = check_share(alpha, "alpha"), check_share(delta, "delta")
 
     graded = record.graded
-    documents = number_documents(graded)
-    scores, wrong = graded["score"].to_numpy(), ~graded["correct"].to_numpy()
-    candidates = try_thresholds(scores, wrong, documents, alpha, delta)
+    candidates = try_thresholds(graded.assign(document=number_documents(graded)), alpha, delta)
     best = next((c for c in reversed(candidates) if c.passed), None)
     if best is None:
-        reason = _why_not(candidates, alpha, delta, has_sources="source" in graded)
+        reason = _explain_no_pass(candidates, alpha, delta, has_sources="source" in graded)
     else:
         reason = (
             f"Scores of {best.threshold:g} or more cover {best.accepted:,} of {len(graded):,} "
             f"graded items, {best.wrong:,} of them wrong. That is good evidence that at most "
-            f"{_percent(alpha)} of such answers are wrong: luck fools a gate at most "
-            f"{_percent(delta)} of the time."
+            f"{100 * alpha:g}% of such answers are wrong: luck fools a gate at most "
+            f"{100 * delta:g}% of the time."
         )
     threshold = None if best is None else best.threshold
     return Gate(
@@ -95,30 +105,22 @@ def apply_signal(
     """
     if gate is not None and not isinstance(gate, Gate):
         raise TypeError(f"gate must come from gate_threshold, and this is a {type(gate).__name__}.")
-    table = scores if isinstance(scores, pd.DataFrame) else pd.Series(scores).to_frame("score")
-    if list(table.columns).count("score") != 1:
-        raise EvaluationError(
-            f"scores needs one column named 'score', and has {list(table.columns)}.\n"
-            "Give a table from signals(), or a sequence of raw scores."
-        )
-    raw = as_scores(table["score"])
-    accept = np.zeros(len(table), dtype=bool)
-    reason = np.full(len(table), _refusal(gate, context), dtype=object)
+    table = check_scores(scores)
+    score = table["score"]
 
-    if gate is not None and gate.threshold is not None and _refusal(gate, context) is None:
-        ours = table["signal"].isin([gate.signal]).to_numpy() if "signal" in table else ~accept
-        accept = ours & np.isfinite(raw) & (raw >= gate.threshold)
+    reason = pd.Series(_why_gate_does_not_apply(gate, context), index=table.index, dtype="str")
+    if gate is not None and reason.isna().any():
         reason[:] = "The score is below the threshold."
-        reason[~np.isfinite(raw)] = "The score is not a finite number."
-        reason[~ours] = f"The gate is for another signal, {gate.signal!r}."
-        reason[accept] = "The score meets the threshold."
-    routed = table.filter(["item_id"]).assign(
-        score=raw, route=np.where(accept, "accept", "review"), reason=reason
-    )
-    return routed.astype({"route": "str", "reason": "str"})
+        reason[score >= gate.threshold] = ACCEPTED
+        reason[~np.isfinite(score)] = "The score is not a finite number."
+        if "signal" in table:
+            other_signal = ~table["signal"].isin([gate.signal])
+            reason[other_signal] = f"The gate is for another signal, {gate.signal!r}."
+    route = reason.eq(ACCEPTED).map({True: "accept", False: "review"}).astype("str")
+    return table.filter(["item_id", "score"]).assign(route=route, reason=reason)
 
 
-def _refusal(gate: Gate | None, context: Mapping[str, Any] | None) -> str | None:
+def _why_gate_does_not_apply(gate: Gate | None, context: Mapping[str, Any] | None) -> str | None:
     """Return why no score at all can be accepted, or None if the scores get to decide."""
     if gate is None:
         return "There is no gate."
@@ -133,7 +135,90 @@ def _refusal(gate: Gate | None, context: Mapping[str, Any] | None) -> str | None
     return None
 
 
-def _why_not(
+def try_thresholds(graded: pd.DataFrame, alpha: float, delta: float) -> tuple[Candidate, ...]:
+    """Test the thresholds that accept the top 10%, 20%, ... 100% of items, strictest first.
+
+    `graded` has one row per item: `score`, `correct`, and the number of its `document`.
+    """
+    # The intraclass correlation: how alike one document's items are. It is judged on all items,
+    # since the few errors above a strict threshold can look scattered by luck.
+    sizes, errors = _count_by_document(graded)
+    others = sizes.mean() - 1
+    correlation = (design_effect(sizes, errors) - 1) / others if others else 0.0
+
+    ranked = np.sort(graded["score"])[::-1]
+    candidates, level = [], 0.0
+    for tenths in range(1, CANDIDATES + 1):
+        threshold = float(ranked[math.ceil(len(ranked) * tenths / CANDIDATES) - 1])
+        accepted = graded[graded["score"] >= threshold]
+        sizes, errors = _count_by_document(accepted)
+        items, wrong, documents = len(accepted), int(errors.sum()), len(sizes)
+        # Items that share a document count for less: by Kish's formula, or by what is seen here.
+        kish = 1 + (float(sizes @ sizes) / items - 1) * correlation
+        effect = float(max(kish, design_effect(sizes, errors)))
+
+        # The fallback procedure: each candidate gets a tenth of delta, and one that passes hands
+        # its share on to the next.
+        level += delta / CANDIDATES
+        bound = upper_bound(wrong / effect, items / effect, level) if documents > 1 else 1.0
+        # Where documents fail whole, a few can all look clean, however many items they hold.
+        passed = bound <= alpha and documents >= documents_needed(alpha, delta)
+        if not passed:
+            level = 0.0
+        candidates.append(Candidate(threshold, items, wrong, documents, effect, bound, passed))
+    return tuple(candidates)
+
+
+def _count_by_document(graded: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
+    """Return each document's number of items, and of wrong ones."""
+    document, wrong = graded["document"].to_numpy(), ~graded["correct"].to_numpy()
+    sizes, errors = np.bincount(document), np.bincount(document, wrong)
+    return sizes[sizes > 0], errors[sizes > 0]
+
+
+def design_effect(sizes: np.ndarray, errors: np.ndarray) -> float:
+    """Return how much more errors vary between documents than independent items would."""
+    count, n = len(sizes), sizes.sum()
+    rate = errors.sum() / n
+    if count == 1 or rate in (0, 1):
+        return 1.0
+    spread = count / (count - 1) * np.sum((errors - rate * sizes) ** 2)
+    return max(1.0, float(spread / (n * rate * (1 - rate))))
+
+
+def upper_bound(errors: float, items: float, level: float) -> float:
+    """Return the Clopper-Pearson bound: the risk at which so few errors have chance `level`."""
+    from scipy.special import betainccinv
+
+    return 1.0 if errors >= items else float(betainccinv(errors + 1, items - errors, level))
+
+
+def documents_needed(alpha: float, delta: float) -> int:
+    """Return the shortest clean run that is rare at a risk of alpha: (1 - alpha) ** n <= delta."""
+    return math.ceil(math.log(delta) / math.log1p(-alpha))
+
+
+def items_needed(candidates: tuple[Candidate, ...], alpha: float, delta: float) -> float:
+    """Return roughly how many graded items like these would pass; infinite if none would."""
+    everything, fewest = candidates[-1], max(2, documents_needed(alpha, delta))
+
+    def would_pass(items: int) -> bool:
+        for c in candidates:
+            scale = items / everything.accepted / c.design_effect
+            bound = upper_bound(scale * c.wrong, scale * c.accepted, delta / CANDIDATES)
+            if bound <= alpha and c.documents * items >= fewest * everything.accepted:
+                return True
+        return False
+
+    if not would_pass(MOST_ITEMS):
+        return math.inf
+    needed = bisect.bisect_left(range(MOST_ITEMS), True, lo=1, key=would_pass)
+    # Beyond the first three digits, or two once errors were seen, the estimate means nothing.
+    unit = 10 ** max(0, len(str(needed)) - (2 if everything.wrong else 3))
+    return math.ceil(needed / unit) * unit
+
+
+def _explain_no_pass(
     candidates: tuple[Candidate, ...], alpha: float, delta: float, has_sources: bool
 ) -> str:
     """Say why no threshold passed, and what it would take."""
@@ -144,13 +229,13 @@ def _why_not(
         clean = documents_needed(alpha, delta / len(candidates))
         text = (
             f"At best, {closest.wrong:,} of {closest.accepted:,} accepted items were wrong "
-            f"({closest.wrong / closest.accepted:.1%}), which is not under {_percent(alpha)}. "
+            f"({percent(closest.wrong / closest.accepted)}), which is not under {100 * alpha:g}%. "
             "If that rate holds, more items will not help: improve the system or the signal. "
             f"Even a threshold with no errors must accept {clean:,} graded items to pass."
         )
     else:
         text = (
-            f"The graded set is too small to show that at most {_percent(alpha)} of accepted "
+            f"The graded set is too small to show that at most {100 * alpha:g}% of accepted "
             f"answers are wrong. At the rates seen it would take roughly {needed:,.0f} graded "
             f"items, and it has {everything.accepted:,}."
         )
@@ -158,7 +243,3 @@ def _why_not(
     if has_sources and (most := max(hopeful, default=everything.documents)) < fewest:
         text += f" The accepted ones must come from at least {fewest:,} documents, not {most:,}."
     return text
-
-
-def _percent(share: float) -> str:
-    return f"{100 * share:g}%"

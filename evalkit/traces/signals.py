@@ -1,31 +1,17 @@
 """Signals: what a system notes about its own work. Recording one changes nothing it does."""
 
 import json
-import numbers
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from decimal import Decimal
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalkit.traces.steps import check_name, is_sequence, plain
-from evalkit.traces.trace import Trace
+from evalkit.checks.traces import check_name, check_signal, is_sequence, plain
+from evalkit.traces.trace import Trace, table_of
 
-COLUMNS = {
-    "run_id": "str",
-    "step": "int64",
-    "source": "str",
-    "recipe": "str",
-    "signal": "str",
-    "type": "str",
-    "item_id": "str",
-    "index": "int64",
-    "value": "str",
-    "score": "float64",
-    "refs": "str",
-}
+STEP_COLUMNS = ["run_id", "step", "source", "recipe", "signal", "type"]
+VALUE_COLUMNS = ["item_id", "index", "value", "score", "refs"]
 
 
 @dataclass(frozen=True)
@@ -54,19 +40,9 @@ def signal(
     """
     check_name(name, "A signal's name")
     target = None if trace is None else trace_of(trace)
-    given = list(value) if is_sequence(value) else [value]
-    value_type = _type_of(given, name)
-    values = plain(given)
-
-    ids = [None if one is None else _text(one) for one in _each(item_id, len(values), "item_id")]
-    if refs is not None and not isinstance(refs, Mapping):
-        raise TypeError(f'refs must be a dict, such as {{"round": 1}}, not {refs!r}.')
-    for key in refs or {}:
-        check_name(key, "Each key of refs")
-    columns = {key: _each(one, len(values), f"refs[{key!r}]") for key, one in (refs or {}).items()}
-    rows = [{key: one[i] for key, one in columns.items()} or None for i in range(len(values))]
-
-    detail = {"type": value_type, "values": values, "item_ids": ids, "refs": rows}
+    value_type, values, item_ids, each_refs = check_signal(name, value, item_id, refs)
+    item_ids = [_text(one) for one in item_ids]
+    detail = {"type": value_type, "values": values, "item_ids": item_ids, "refs": each_refs}
     step = None if target is None else target._record("signal", name, detail).step
     if value_type == "numeric":
         values = [float(one) if isinstance(one, str) else one for one in values]  # Infinities.
@@ -94,11 +70,11 @@ def signals(x: Any, name: str | Iterable[str] | None = None) -> pd.DataFrame:
             shared = (trace.run_id, step.step, step.source, step.recipe, step.name, detail["type"])
             elements = zip(detail["values"], detail["item_ids"], detail["refs"], strict=True)
             for index, (value, item_id, refs) in enumerate(elements, start=1):
-                text = None if value is None else _text(value)
                 score = None if detail["type"] == "character" else float(value)
                 refs = json.dumps(refs, ensure_ascii=False) if refs else None
-                rows.append((*shared, item_id, index, text, score, refs))
-    return pd.DataFrame(rows, columns=list(COLUMNS)).astype(COLUMNS)
+                rows.append((*shared, item_id, index, _text(value), score, refs))
+    types = {"step": "int64", "index": "int64", "score": "float64"}
+    return table_of(rows, STEP_COLUMNS + VALUE_COLUMNS, **types)
 
 
 def trace_of(holder: Any) -> Trace:
@@ -116,54 +92,8 @@ def _names(name: Any) -> set[str]:
     return set(names)
 
 
-def _type_of(values: list[Any], name: str) -> str:
-    """Return the one type that all the values have."""
-    types = {_type_of_one(value, name) for value in values}
-    if not values:
-        raise ValueError(f"Signal {name!r} has no values. Give at least one.")
-    if len(types - {"missing"}) > 1:
-        found = " and ".join(sorted(types - {"missing"}))
-        raise TypeError(f"Signal {name!r} mixes {found} values. Record each as its own signal.")
-    # A missing score must not pass for a low one, or a high one. Missing text has no score.
-    if "missing" in types and "character" not in types:
-        raise ValueError(f"Signal {name!r} has a missing or NaN value. Leave that item out.")
-    return (types - {"missing"}).pop()
-
-
-def _type_of_one(value: Any, name: str) -> str:
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        value = value[()]
-    if isinstance(value, str):
-        return "character"
-    if isinstance(value, bool | np.bool_):
-        return "logical"
-    if value is None or value is pd.NA:
-        return "missing"
-    if isinstance(value, numbers.Real | Decimal) and not isinstance(value, np.timedelta64):
-        try:
-            return "missing" if np.isnan(float(value)) else "numeric"
-        except OverflowError:
-            raise ValueError(f"Signal {name!r} has a number too large for a score.") from None
-    raise TypeError(
-        f"Signal {name!r} has a value of type {type(value).__name__}. "
-        "Give a boolean, a number or text, or a flat sequence of one of these."
-    )
-
-
-def _each(given: Any, count: int, what: str) -> list[Any]:
-    """Return one entry per value, repeating a single one."""
-    entries = plain(given if is_sequence(given) else [given])
-    if any(isinstance(entry, list | dict) for entry in entries):
-        raise TypeError(f"{what} must hold text, numbers or booleans, not lists or dicts.")
-    if len(entries) not in (1, count):
-        raise ValueError(
-            f"{what} has {len(entries)} entries for {count} values. Give 1 or {count}."
-        )
-    return entries * count if len(entries) == 1 else entries
-
-
-def _text(value: bool | float | str) -> str:
+def _text(value: bool | float | str | None) -> str | None:
     if isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     # 1 and 1.0 read alike, so a list and the array made from it give the same table.
-    return value if isinstance(value, str) else repr(value).removesuffix(".0")
+    return value if isinstance(value, str | None) else repr(value).removesuffix(".0")

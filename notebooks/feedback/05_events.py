@@ -8,8 +8,7 @@ from evalkit.teaching.differences import Facts
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.helpdesk import Records
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Prediction
-from evalkit.traces.steps import Step
-from evalkit.traces.trace import Trace
+from evalkit.traces.trace import Step, Trace
 
 PREDICTIONS: dict[str, Prediction] = {
     "contact": Choice(

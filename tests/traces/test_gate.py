@@ -8,9 +8,8 @@ from scipy import stats
 
 from evalkit.errors import EvaluationError
 from evalkit.traces.calibration import calibrate_signal
-from evalkit.traces.gate import apply_signal, gate_threshold
+from evalkit.traces.gate import apply_signal, documents_needed, gate_threshold, upper_bound
 from evalkit.traces.signals import signal, signals
-from evalkit.traces.thresholds import documents_needed, upper_bound
 from evalkit.traces.trace import Trace
 
 CONTEXT = {"model": "m1", "prompt": "p1"}

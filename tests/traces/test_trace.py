@@ -12,7 +12,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import evalkit as ek
-from evalkit.traces import saved
+from evalkit import files
 
 # Never regenerate this file: it stands for the traces that users have already saved.
 FORMAT_1 = Path(__file__).parent / "fixtures" / "format-1-trace.jsonl"
@@ -197,6 +197,6 @@ def test_a_damaged_file_gets_a_message_naming_the_cause(tmp_path, message):
 
 
 def test_a_file_past_the_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(saved, "LARGEST", 100)
-    with pytest.raises(ek.EvaluationError, match="over 2 GB"):
+    monkeypatch.setattr(files, "MAX_BYTES", 100)
+    with pytest.raises(ek.EvaluationError, match="over the limit of 2 GB"):
         ek.Trace.load(FORMAT_1)

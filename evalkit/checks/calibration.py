@@ -1,4 +1,4 @@
-"""Check a graded set and its context once, where they enter."""
+"""Check a graded set, its context and a gate's limits once, where they enter."""
 
 import json
 from collections.abc import Mapping
@@ -8,12 +8,27 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.tables import LABELS
 from evalkit.errors import EvaluationError
 
-_LABELS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "pass", "1", "1.0"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "fail", "0", "0.0"], False),
-}
+METHODS = ("platt", "isotonic", "none")
+ISOTONIC_ITEMS = 1_000
+ENOUGH_ERRORS = 100
+
+
+def check_calibration(graded: pd.DataFrame, name: str, method: str) -> pd.DataFrame:
+    """Return the graded items of the signal `name`, if there are enough for the method."""
+    if not isinstance(name, str) or not name.strip():
+        raise EvaluationError(f"name is {name!r}. Give the signal's name, as text.")
+    if method not in METHODS:
+        raise EvaluationError(f"method is {method!r}. Choose 'platt', 'isotonic' or 'none'.")
+    graded = check_graded(graded, name)
+    if method == "isotonic" and len(graded) < ISOTONIC_ITEMS:
+        raise EvaluationError(
+            f"isotonic needs {ISOTONIC_ITEMS:,} graded items, and there are {len(graded):,}: on "
+            "fewer it follows the noise.\nUse method='platt', or grade more."
+        )
+    return graded
 
 
 def check_graded(graded: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
@@ -53,7 +68,7 @@ def check_graded(graded: pd.DataFrame, name: str | None = None) -> pd.DataFrame:
     _refuse(graded["score"], ~np.isfinite(score), remedy)
     correct = graded["correct"]
     if correct.dtype != bool:
-        correct = correct.astype(str).str.strip().str.lower().map(_LABELS)
+        correct = correct.astype(str).str.strip().str.lower().map(LABELS)
     _refuse(graded["correct"], correct.isna().to_numpy(), "Grade it as True or False.")
     checked = graded.assign(score=score, correct=correct.to_numpy(dtype=bool))
 
@@ -72,12 +87,22 @@ def as_scores(values: Any) -> np.ndarray:
     return np.array([float(v) if isinstance(v, Real | np.bool_) else np.nan for v in series])
 
 
-def number_documents(graded: pd.DataFrame) -> np.ndarray:
-    """Number each item's document from 0, whatever the order of the rows."""
-    if "source" in graded:
-        return pd.factorize(graded["source"], sort=True)[0]
-    # With no sources, each item is a document of its own.
-    return np.argsort(np.lexsort((graded["correct"], graded["score"])))
+def check_share(value: Any, name: str) -> float:
+    """Return a number that lies strictly between 0 and 1."""
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise EvaluationError(f"{name} is {value!r}. Give a share between 0 and 1: 0.05 is 5%.")
+    return float(value)
+
+
+def check_scores(scores: Any) -> pd.DataFrame:
+    """Return a table of the scores to route, with `score` as floats."""
+    table = scores if isinstance(scores, pd.DataFrame) else pd.Series(scores).to_frame("score")
+    if list(table.columns).count("score") != 1:
+        raise EvaluationError(
+            f"scores needs one column named 'score', and has {list(table.columns)}.\n"
+            "Give a table from signals(), or a sequence of raw scores."
+        )
+    return table.assign(score=as_scores(table["score"]))
 
 
 def check_context(context: Mapping[str, Any]) -> dict[str, Any]:
@@ -109,3 +134,45 @@ def _refuse(column: pd.Series, bad: np.ndarray, remedy: str) -> None:
             f"graded, row {rows.index.tolist()[0]!r}: {column.name} is "
             f"{rows.tolist()[0]!r}{more}.\n{remedy}"
         )
+
+
+def list_warnings(
+    graded: pd.DataFrame, method: str, auroc: float | None, measured: bool
+) -> tuple[str, ...]:
+    """Say what makes this graded set weak evidence."""
+    found = []
+    errors = int((~graded["correct"]).sum())
+    if errors < ENOUGH_ERRORS:
+        found.append(
+            f"Under {ENOUGH_ERRORS} errors were graded ({errors}), so these measures are rough. "
+            "Grade more items, with unanswerable questions among them."
+        )
+    if auroc is None:
+        kind = "wrong" if errors else "right"
+        found.append(f"Every graded answer is {kind}, so nothing shows whether the scores rank.")
+    elif graded["score"].nunique() == 1:
+        found.append("Every score is the same, so higher scores are not more often right.")
+    elif auroc < 0.55:
+        found.append(
+            f"Higher scores are not more often right, or barely so (AUROC {auroc:.2f}). "
+            "If low scores mean sure, negate them; otherwise look for another signal."
+        )
+    if not measured:
+        found.append(
+            "Scores outside 0 to 1 are not probabilities. Use method='platt' to get some."
+            if method == "none"
+            else "There is one document, so none is left to measure the map on. Grade others."
+        )
+    if "answerable" in graded and graded["answerable"].isin([True]).all():
+        found.append(
+            "No question is unanswerable, and those are where a system bluffs. "
+            "Include them as often as real use does."
+        )
+    if "item_id" in graded:
+        named = graded.filter(["source", "item_id"]).dropna()
+        if repeats := int(named.duplicated().sum()):
+            found.append(
+                f"Some rows repeat an item_id ({repeats:,}), and each counts as new evidence. "
+                "Keep the last value of each item, which is the one a reader's gate sees."
+            )
+    return tuple(found)

@@ -3,27 +3,20 @@
 import json
 import os
 import re
-from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
-from evalkit.files import decode, write_whole
-from evalkit.traces.steps import Step, plain
+from evalkit.files import check_file_size, decode, write_whole
 
+Line = dict[str, Any]
 FORMAT = 1
-LARGEST = 2 * 1024**3
 TEXT, NUMBER = (str, type(None)), (int, float)
 ANYTHING = (*TEXT, *NUMBER, bool, list, dict)
-HEADER = {"format": NUMBER, "run_id": (str,), "source": TEXT, "recipe": TEXT, "steps": NUMBER}
-STEP = {
-    "step": NUMBER,
-    "type": (str,),
-    "name": (str,),
-    "source": TEXT,
-    "recipe": TEXT,
-    "detail": (dict,),
-}
+STAMP = {"source": TEXT, "recipe": TEXT}
+HEADER = {"format": NUMBER, "run_id": (str,), **STAMP, "steps": NUMBER}
+STEP = {"step": NUMBER, "type": (str,), "name": (str,), **STAMP, "detail": (dict,)}
 DETAIL: dict[str, dict[str, Any]] = {
     "request": {
         "messages": ANYTHING,
@@ -38,31 +31,27 @@ VALUES: dict[str, Any] = {"logical": (bool,), "numeric": NUMBER, "character": TE
 REMEDY = "Restore the file from a copy, or record and save the trace again."
 
 
-def saved_step(step: Step) -> dict[str, Any]:
-    """Return a step as it is saved."""
-    return {key: getattr(step, key) for key in STEP}
-
-
-def save_steps(path: str | os.PathLike[str], header: dict[str, Any], steps: Sequence[Step]) -> None:
+def write_trace(path: str | os.PathLike[str], header: Line, steps: list[Line]) -> None:
     """Write the header, whose count of steps lets a reader notice lost lines, and the steps."""
-    lines = [json.dumps({"format": FORMAT, **header, "steps": len(steps)})]
-    lines += [json.dumps(saved_step(step)) for step in steps]
-    write_whole(path, "\n".join(lines) + "\n")
+    lines = [{"format": FORMAT, **header, "steps": len(steps)}, *steps]
+    write_whole(path, "".join(json.dumps(line) + "\n" for line in lines))
 
 
-def load_steps(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Step]]:
+def read_trace(path: str | os.PathLike[str]) -> tuple[Line, list[Line]]:
     """Return a saved trace's header and steps, or say which line is at fault."""
-    header: dict[str, Any] = {}
-    steps: list[Step] = []
+    check_file_size(Path(path).stat().st_size, f"{path} is")
+    text = decode(Path(path).read_bytes())
+    header: Line = {}
+    steps: list[Line] = []
     last = 0
     # Not splitlines, which also splits at characters that JSON allows inside text.
-    for number, line in enumerate(re.split(r"\r\n?|\n", _read_text(Path(path))), start=1):
+    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
         if not line.strip():
             continue
         last = number
         try:
             if header:
-                steps.append(read_step(_parse(line), len(steps) + 1))
+                steps.append(_step(_parse(line), len(steps) + 1))
             else:
                 header = _header(_parse(line))
         except ValueError as error:
@@ -77,12 +66,6 @@ def load_steps(path: str | os.PathLike[str]) -> tuple[dict[str, Any], list[Step]
     return header, steps
 
 
-def _read_text(path: Path) -> str:
-    if path.stat().st_size > LARGEST:
-        raise EvaluationError(f"{path}: the file is over 2 GB. Save one trace per run.")
-    return decode(path.read_bytes())
-
-
 def _parse(line: str) -> Any:
     try:
         return json.loads(line)
@@ -92,7 +75,7 @@ def _parse(line: str) -> Any:
         ) from None
 
 
-def _header(line: Any) -> dict[str, Any]:
+def _header(line: Any) -> Line:
     number = line.get("format") if isinstance(line, dict) else None
     if isinstance(number, int | float) and number > FORMAT:
         raise ValueError(
@@ -108,7 +91,7 @@ def _header(line: Any) -> dict[str, Any]:
     return line
 
 
-def read_step(line: Any, expected: int) -> Step:
+def _step(line: Any, expected: int) -> Line:
     if isinstance(line, dict) and "run_id" in line and "step" not in line:
         raise ValueError("a second trace begins here.\nKeep each trace in a file of its own.")
     _require(line, STEP)
@@ -120,8 +103,7 @@ def read_step(line: Any, expected: int) -> Step:
     _require(detail, DETAIL[line["type"]])
     if line["type"] == "signal" and not _is_signal(detail):
         raise ValueError(f"the signal's type, values, item_ids and refs do not match.\n{REMEDY}")
-    stamp = (line["source"], line["recipe"])
-    return Step(expected, line["type"], line["name"], *stamp, json.dumps(detail))
+    return line | {"step": expected, "detail": detail}
 
 
 def _require(found: Any, fields: dict[str, Any]) -> None:

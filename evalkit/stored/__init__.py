@@ -1,0 +1,1 @@
+"""The file formats of a trace and of a calibration record."""
