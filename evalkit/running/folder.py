@@ -1,10 +1,8 @@
 """The folder that run_evaluation keeps: plan.toml, cases.jsonl and runs.jsonl."""
 
-import dataclasses
 import json
 import os
-import tomllib
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -13,7 +11,7 @@ from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, read_bytes, write_whole
 from evalkit.results.plan import Plan
-from evalkit.sources.plan_file import FORMAT
+from evalkit.sources.plan_file import FORMAT, read_plan_file
 
 Row = dict[str, Any]
 MARK = "# Written by run_evaluation."
@@ -88,13 +86,12 @@ def open_folder(
 
     with _lock(path):
         saved = Folder(path, grader_hash)
-        plan_text = _plan_text(plan)
         case_rows = {name: plain(case) | {"case_id": name} for name, case in cases.items()}
         if not saved.rows:
-            write_whole(plan_file, plan_text)
+            write_whole(plan_file, _plan_text(plan))
             write_whole(cases_file, b"".join(map(_line, case_rows.values())))
             saved.regraded.unlink(missing_ok=True)
-        elif tomllib.loads(read_bytes(plan_file).decode("utf-8-sig")) != tomllib.loads(plan_text):
+        elif Plan(**read_plan_file(plan_file)) != plan:
             raise EvaluationError(f"{path} holds results under another plan. {NEW_FOLDER}")
         elif {case["case_id"]: case for case in _read_rows(cases_file)} != case_rows:
             raise EvaluationError(f"{path} holds results for other cases. {NEW_FOLDER}")
@@ -158,13 +155,14 @@ def _read_rows(path: Path) -> list[Row]:
 
 
 def _plan_text(plan: Plan) -> str:
-    def assignments(settings: Row) -> list[str]:
-        given = {key: value for key, value in settings.items() if value is not None}
-        return [f"{key} = {json.dumps(value, ensure_ascii=False)}" for key, value in given.items()]
+    settings = {"format": FORMAT, **vars(plan)}
+    requirements = settings.pop("require")
+    if plan.errors == "unknown":
+        del settings["errors"]  # Without it, an earlier evalkit opens the folder too.
+    tables = [f"{MARK}\n{_toml(settings)}", *(f"[[require]]\n{_toml(r)}" for r in requirements)]
+    return "\n".join(tables)
 
-    settings = {field.name: plain(getattr(plan, field.name)) for field in dataclasses.fields(plan)}
-    requirements = settings.pop("require", None) or []
-    lines = [MARK, *assignments({"format": FORMAT} | settings)]
-    for requirement in requirements:
-        lines += ["", "[[require]]", *assignments(requirement)]
-    return "\n".join(lines) + "\n"
+
+def _toml(settings: Mapping[str, Any]) -> str:
+    given = [(key, value) for key, value in settings.items() if value is not None]
+    return "".join(f"{key} = {json.dumps(value, ensure_ascii=False)}\n" for key, value in given)
