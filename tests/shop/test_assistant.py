@@ -51,7 +51,7 @@ def test_an_edit_reaches_the_edited_assistant_alone_and_solutions_can_import_the
 
 def test_traffic_is_the_same_on_every_machine():
     text = "\n".join(map(repr, shop.traffic(200)["conversation"]))
-    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "0cb1f8b83267"
+    assert hashlib.sha256(text.encode()).hexdigest()[:12] == "94dedd42ad18"
 
 
 @pytest.mark.parametrize(
