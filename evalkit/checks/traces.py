@@ -42,6 +42,8 @@ def plain(value: Any, depth: int = 0) -> Any:
         return plain(value[()], depth + 1)
     if is_sequence(value):
         return [plain(entry, depth + 1) for entry in value]
+    if hasattr(type(value), "model_dump"):  # Pydantic's, in which model clients give tool calls.
+        value = value.model_dump()
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
     if isinstance(value, Mapping):

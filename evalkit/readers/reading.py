@@ -11,7 +11,10 @@ from evalkit.readers.client import Client, check_reply
 from evalkit.traces.signals import Signal, signal
 from evalkit.traces.trace import Trace
 
-FENCE = re.compile(r"```(?:json)?(.*?)```", re.DOTALL | re.IGNORECASE)
+# A model's thinking, of which either tag may be missing: the prompt may hold the first.
+_TAG = "(?:think|thinking|thought|reasoning|scratchpad|analysis)"
+THINKING_STARTS = re.compile(rf"[<\[]{_TAG}[>\]]|<{_TAG} [^<>]*>", re.IGNORECASE)
+THINKING_ENDS = re.compile(rf"[<\[]/{_TAG}[>\]]", re.IGNORECASE)
 
 
 @dataclass
@@ -45,13 +48,19 @@ class Reading:
         return reply.strip()
 
     def parse(self, reply: str | None, key: str, expected: type) -> dict[str, Any] | None:
-        """Return the reply's JSON object if its `key` has the expected type, and else None."""
+        """Return the reply's JSON object if its `key` has the expected type, and else None.
+
+        Models often wrap JSON in a code fence or a sentence, and may write a draft first. Which
+        of two objects was meant is a guess, so every one must agree, and a thought is no answer.
+        """
         if reply is None:
             return None
-        # Models often wrap JSON in a code fence, or in a sentence.
-        for text in (*FENCE.findall(reply), reply):
-            found = [one for one in _objects(text) if isinstance(one.get(key), expected)]
-            if len(found) == 1:  # Of two in one text, either might be the model's answer.
+        found = [one for one in _objects(reply) if isinstance(one.get(key), expected)]
+        # A second verdict may be nested, cut short or in prose, and so be no object of its own.
+        verdicts = re.findall(rf"""{key}(?:["']\s*:|\W+(?:true|false|no)\b)""", reply, re.I)
+        if found and len(verdicts) == len(found) and all(one == found[0] for one in found):
+            said_aloud = THINKING_STARTS.split(THINKING_ENDS.split(reply)[-1])[0]
+            if found[0] in _objects(said_aloud):
                 return found[0]
         self.trace.event("unparsed", expected=key)
         return None

@@ -49,6 +49,7 @@ class Gate:
     delta: float
     _context: dict[str, Any]
     _candidates: tuple[Candidate, ...]
+    _from_0_to_1: bool  # Whether every graded score was.
 
     @property
     def context(self) -> dict[str, Any]:
@@ -89,9 +90,16 @@ def gate_threshold(record: CalibrationRecord, alpha: float, delta: float = 0.05)
             f"{100 * alpha:g}% of such answers are wrong: luck fools a gate at most "
             f"{100 * delta:g}% of the time."
         )
-    threshold = None if best is None else best.threshold
     return Gate(
-        record.signal, best is not None, threshold, reason, alpha, delta, record.context, candidates
+        signal=record.signal,
+        passed=best is not None,
+        threshold=None if best is None else best.threshold,
+        reason=reason,
+        alpha=alpha,
+        delta=delta,
+        _context=record.context,
+        _candidates=candidates,
+        _from_0_to_1=bool(graded["score"].between(0, 1).all()),
     )
 
 
@@ -112,6 +120,8 @@ def apply_signal(
     if gate is not None and reason.isna().any():
         reason[:] = "The score is below the threshold."
         reason[score >= gate.threshold] = ACCEPTED
+        if gate._from_0_to_1:  # 85, where 0.85 was meant, would clear any threshold.
+            reason[~score.between(0, 1)] = "The score is outside 0 to 1, unlike every graded one."
         reason[~np.isfinite(score)] = "The score is not a finite number."
         if "signal" in table:
             other_signal = ~table["signal"].isin([gate.signal])

@@ -296,6 +296,54 @@ def gate():
     return passed
 
 
+DRAFT = json.dumps(yes(confidence=0.9))
+FENCED = f"```json\n{DRAFT}\n```"
+FINALS = [
+    *map(json.dumps, [no(), yes(answer="3 pounds", confidence=0.9), yes(confidence=0.2)]),
+    *map(json.dumps, [yes(can_answer="false"), yes(can_answer=1, confidence=0.9), {"final": no()}]),
+    *["can_answer: false", "**Can_Answer**: False", str(no()), '{"can_answer": fa'],
+]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        *(f"{FENCED}\nOn reflection: {final}" for final in FINALS),
+        f"{json.dumps(no())} or else {FENCED}",
+        f"{FENCED}\n```json\n{json.dumps(no())}\n```",
+        f"<think>{FENCED}</think>{json.dumps(no())}",
+        f"<think>{DRAFT}</think>I cannot tell.",
+        f"<Thinking>Perhaps {FENCED}",
+        f"{DRAFT}</think>I cannot tell.",
+        f"<think>Hm.</think>[THINK]{DRAFT}[/THINK]",
+        '{"can_answer": false, ' + DRAFT[1:],
+    ],
+)
+def test_a_draft_is_never_accepted(gate, reply):
+    answer = read(reply, gate=gate, context=CONTEXT, max_rounds=1)
+    assert (answer.text, answer.route, values(answer)) == ("", "review", [])
+    assert events(answer, "unparsed") == [{"expected": "can_answer"}]
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"<think>I should set can_answer to true.</think>{DRAFT}",
+        f"<think>{DRAFT}</think>{FENCED}",
+        f"{FENCED} That is: {DRAFT}",
+    ],
+)
+def test_an_answer_that_nothing_contradicts_is_read(gate, reply):
+    answer = read(reply, gate=gate, context=CONTEXT)
+    assert (answer.text, answer.route) == ("20 pence", "accept")
+
+
+def test_a_draft_of_a_plan_skips_nothing():
+    draft, final = (json.dumps(plan((4, treatment))) for treatment in ("skip", "read"))
+    answer = read(f"```json\n{draft}\n```\nThe sections: {final}", "text", reader="preview")
+    assert values(answer) == ["FALSE"] * 4
+
+
 @pytest.mark.parametrize("record", [True, False])
 @pytest.mark.parametrize(("first", "last", "route"), [(0.1, 0.9, "accept"), (0.99, 0.89, "review")])
 def test_the_last_value_decides_the_route(gate, first, last, route, record):

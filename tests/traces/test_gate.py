@@ -160,7 +160,7 @@ def test_alpha_and_delta_are_shares(name, value):
 
 
 def test_only_a_finite_score_at_or_above_the_threshold_is_accepted(gate):
-    routed = apply_signal([0.8, 7, 0.7999, np.nan, np.inf, None, pd.NA, "0.9"], gate, CONTEXT)
+    routed = apply_signal([0.8, 1, 0.7999, np.nan, np.inf, None, pd.NA, "0.9"], gate, CONTEXT)
     assert list(routed.columns) == ["score", "route", "reason"]
     assert routed["route"].tolist() == ["accept"] * 2 + ["review"] * 6
     assert "below" in routed["reason"][2]
@@ -222,3 +222,11 @@ def test_a_bare_number_is_no_gate_and_a_table_is_no_record():
         gate_threshold(pd.DataFrame(clean(200)), alpha=0.05)
     with pytest.raises(EvaluationError, match="named 'score'"):
         apply_signal(pd.DataFrame({"confidence": [0.9]}), None)
+
+
+def test_a_score_off_the_graded_scale_goes_to_review(gate):
+    routed = apply_signal([85, 1.001, -1, 1, 0.85], gate, CONTEXT)
+    assert routed["route"].tolist() == ["review"] * 3 + ["accept"] * 2
+    assert routed["reason"][:3].str.contains("outside 0 to 1").all()
+    percent = gate_of({"score": [80, 30] * 200, "correct": [True, False] * 200})
+    assert apply_signal([85, 0.85], percent, CONTEXT)["route"].tolist() == ["accept", "review"]

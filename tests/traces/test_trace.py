@@ -200,3 +200,22 @@ def test_a_file_past_the_limit_is_refused(monkeypatch):
     monkeypatch.setattr(files, "MAX_BYTES", 100)
     with pytest.raises(ek.EvaluationError, match="over the limit of 2 GB"):
         ek.Trace.load(FORMAT_1)
+
+
+CALL = {"name": "refund", "arguments": {"order": 7}}
+
+
+class ClientsOwn:
+    def model_dump(self):
+        return CALL
+
+
+@pytest.mark.parametrize(("reply", "kept"), [(CALL, CALL), ([CALL], [CALL]), (ClientsOwn(), CALL)])
+def test_a_reply_may_be_a_tool_call(reply, kept, tmp_path):
+    trace = ek.Trace()
+    trace.request([], reply=reply)
+    trace.save(tmp_path / "trace.jsonl")
+    loaded = ek.Trace.load(tmp_path / "trace.jsonl")
+    assert loaded.steps[0].detail["reply"] == kept
+    assert json.loads(loaded.to_frame()["reply"][0]) == kept
+    assert "refund" in loaded.timeline()["detail"][0]
