@@ -15,14 +15,38 @@ def progress(
     """Return a tqdm bar. Loop over it, or give no items and call its `update` in a `with`."""
     from tqdm import tqdm
 
-    in_notebook = type(sys.stderr).__module__.startswith("ipykernel")
-    watched = in_notebook or bool(sys.stderr and sys.stderr.isatty())
+    if type(sys.stderr).__module__.startswith("ipykernel"):
+        screen: Any = _Display()
+    else:
+        screen = sys.stderr
     return tqdm(
         items,
         label(title, 40),
         total,
         leave=False,
-        disable=not watched,
+        file=screen,
+        disable=not (screen and screen.isatty()),
         unit=f" {unit}",
         delay=DELAY,
     )
+
+
+class _Display:
+    """One line of a notebook cell's output, which each write replaces."""
+
+    encoding = "utf-8"
+    handle: Any = None
+
+    def isatty(self) -> bool:
+        """Say whether someone is watching. A script that executes a notebook takes no input."""
+        request = sys.modules["IPython"].get_ipython().get_parent()
+        return bool(request.get("content", {}).get("allow_stdin"))
+
+    def write(self, text: str) -> None:
+        from IPython.display import display
+
+        line = {"text/plain": text.strip()}
+        if self.handle:
+            self.handle.update(line, raw=True)
+        elif text.strip():
+            self.handle = display(line, raw=True, display_id=True)

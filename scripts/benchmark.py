@@ -1,7 +1,7 @@
 """Measure the speed and memory targets, each as a ratio to a yardstick timed in the same run.
 
 python -m scripts.benchmark              # everything, on Linux or macOS
-python -m scripts.benchmark tables       # or one part: tables, imports, signals, lessons
+python -m scripts.benchmark tables       # or one part: tables, imports, signals, running, lessons
 """
 
 import argparse
@@ -14,6 +14,7 @@ import tempfile
 import time
 import tracemalloc
 from collections.abc import Callable
+from concurrent.futures import Executor, ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
@@ -145,6 +146,28 @@ def signals(_: Path) -> None:
     print(f"100,000 signals: {many:.2f} s, {many / few:.1f} times 10,000 (linear is 10)")
 
 
+def running(folder: Path) -> None:
+    """What run_evaluation adds to a slot, with functions that take no time of their own."""
+
+    def version(case: dict[str, str], trace: ek.Trace) -> str:
+        trace.event("tool", name="look_up", query=case["input"])
+        return "At 09:00."
+
+    def run(slots: int, executor: Executor | None) -> None:
+        ids = range(slots // (2 * TRIALS))
+        cases = [{"case_id": f"c{number}", "input": "When do you open?"} for number in ids]
+        versions, new = dict.fromkeys(PLAN.versions, version), tempfile.mkdtemp(dir=folder)
+        ek.run_evaluation(versions, cases, PLAN, lambda *_: True, new, executor)
+
+    with ThreadPoolExecutor(8) as threads:
+        for name, executor in [("in turn", None), ("on 8 threads", threads)]:
+            few, many = best(*(partial(run, n, executor) for n in (10_000, 100_000)), rounds=2)
+            print(
+                f"100,000 slots {name}: {1000 * many / 100_000:.2f} ms a slot (target 1), "
+                f"{many / few:.1f} times 10,000 (linear is 10)"
+            )
+
+
 def lessons(folder: Path) -> None:
     """Each solved notebook against one that imports pandas and draws one plot."""
     memory = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
@@ -166,7 +189,7 @@ def lessons(folder: Path) -> None:
 
 if __name__ == "__main__":
     # Lessons come first, while this process is small: a kernel's peak starts at its parent's size.
-    parts = {part.__name__: part for part in (lessons, imports, signals, tables)}
+    parts = {part.__name__: part for part in (lessons, imports, signals, running, tables)}
     parser = argparse.ArgumentParser(description="Measure the speed and memory targets.")
     parser.add_argument("part", nargs="?", choices=list(parts), help="the default is all of them")
     chosen = parser.parse_args().part

@@ -52,8 +52,14 @@ def read_cases(cases: Any, plan: Plan) -> dict[str, dict[str, Any]]:
         if not all(isinstance(row, Mapping) for row in rows):
             raise EvaluationError(f"cases is {quoted(cases)}. Give a DataFrame or a list of dicts.")
         table = pd.DataFrame(rows)
-    ids = check_cases(table)["case_id"]
+    checked = check_cases(table)
+    ids = checked["case_id"]
     check_size(len(ids), len(plan.versions), len(plan.trial_ids))
+    for name in [rule["slice"] for rule in plan.require if "slice" in rule]:
+        if name not in {str(value).strip() for value in checked.get("slice", [])}:
+            raise EvaluationError(
+                f"The plan requires the slice {quoted(name)}, and no case is in it."
+            )
     by_id = dict(zip(ids, map(dict, rows or table.to_dict("records")), strict=True))
     for name, case in by_id.items():
         try:

@@ -3,6 +3,7 @@
 import functools
 import hashlib
 import inspect
+import itertools
 import os
 import threading
 from collections.abc import Awaitable, Callable, Sequence
@@ -11,6 +12,8 @@ from typing import Any
 
 from evalkit.progress import progress
 
+Jobs = Sequence[Callable[[], dict[str, Any]]]
+Save = Callable[[dict[str, Any]], None]
 _STARTING = threading.Lock()
 
 
@@ -47,62 +50,52 @@ def _event_loop(process: int) -> Any:
     return loop
 
 
-def run_jobs(
-    jobs: Sequence[Callable[[], Any]],
-    save: Callable[[Any], None],
-    executor: Executor | None,
-    title: str,
-) -> None:
-    """Run each job, and save its result the moment that it finishes."""
+def run_jobs(jobs: Jobs, save: Save, executor: Executor | None, title: str) -> None:
+    """Run each job, and save its row the moment that it finishes."""
     with progress(None, title, len(jobs), "slots") as bar:
         if executor is not None:
-            _run_on(executor, jobs, save, bar.update)
+            _run_on(executor, jobs, save, bar)
             return
         for job in jobs:
             save(job())
             bar.update()
 
 
-def _run_on(
-    executor: Executor,
-    jobs: Sequence[Callable[[], Any]],
-    save: Callable[[Any], None],
-    advance: Callable[[], object],
-) -> None:
+def _run_on(executor: Executor, jobs: Jobs, save: Save, bar: Any) -> None:
     unsaved: set[Future[Any]] = set()
     failures: list[BaseException] = []
-    landed = threading.Condition()
+    landed, stopping = threading.Condition(), False
 
     def land(future: Future[Any]) -> None:
-        # This runs before a thread takes its next job, so finished results never pile up unsaved.
+        # This runs before a thread takes its next job, so finished rows never pile up unsaved.
         with landed:
             try:
-                save(future.result())
-                advance()
-            except BaseException as failure:  # A lost worker or a full disk, not the version.
+                row = future.result()
+                # Ctrl-C also kills a version's subprocess, and that crash is not the version's.
+                if future in unsaved and not (stopping and row["status"] == "error"):
+                    save(row)
+            except BaseException as failure:  # A lost worker or a full disk.
                 failures.append(failure)
             unsaved.discard(future)
             landed.notify()
 
-    def wait_until(condition: Callable[[], object]) -> None:
-        with landed:
-            while not condition():
-                landed.wait(0.2)  # Windows cannot interrupt a wait that has no limit.
-
     try:
-        for job in jobs:
-            if failures:
-                break
-            future = executor.submit(job)
-            unsaved.add(future)
+        for job in itertools.takewhile(lambda _: not failures, jobs):
+            unsaved.add(future := executor.submit(job))
             future.add_done_callback(land)
-        wait_until(lambda: failures or not unsaved)
+        with landed:
+            while unsaved and not failures:
+                bar.update(len(jobs) - len(unsaved) - bar.n)
+                landed.wait(0.2)  # Windows cannot interrupt a wait that has no limit.
     finally:
         # After an interrupt, start nothing more, but keep what is under way: it is paid for.
+        stopping = True
         for future in list(unsaved):
-            if future.cancel():
-                unsaved.discard(future)
-        wait_until(lambda: not unsaved)
+            future.cancel()
+            future.add_done_callback(land)  # The interrupt may have come before it had one.
+        with landed:
+            while unsaved:
+                landed.wait(0.2)
     if failures:
         failures[0].add_note("What finished is saved. Call run_evaluation again for the rest.")
         raise failures[0]

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,7 @@ from evalkit.results.plan import Plan
 from evalkit.sources.plan_file import FORMAT, read_plan_file
 
 Row = dict[str, Any]
+ROW_KEYS = ("case_id", "version_id", "trial_id", "status", "version_hash", "grader_hash")
 MARK = "# Written by run_evaluation."
 NEW_FOLDER = "Give a new folder, so that results of two kinds are not mixed."
 
@@ -90,18 +91,19 @@ def open_folder(
         if not saved.rows:
             write_whole(plan_file, _plan_text(plan))
             write_whole(cases_file, b"".join(map(_line, case_rows.values())))
+            saved.runs.touch()
             saved.regraded.unlink(missing_ok=True)
         elif Plan(**read_plan_file(plan_file)) != plan:
             raise EvaluationError(f"{path} holds results under another plan. {NEW_FOLDER}")
-        elif {case["case_id"]: case for case in _read_rows(cases_file)} != case_rows:
+        elif {case["case_id"]: case for case in _read_rows(cases_file, ["case_id"])} != case_rows:
             raise EvaluationError(f"{path} holds results for other cases. {NEW_FOLDER}")
         for row in saved.rows:
-            if row.get("version_hash") != hashes.get(row["version_id"]):
+            if row["version_hash"] != hashes.get(row["version_id"]):
                 raise EvaluationError(
                     f"The function of version {row['version_id']!r} has changed since its "
                     f"results in {path} were saved. {NEW_FOLDER}"
                 )
-            if row.get("grader_hash") != grader_hash and not regrade:
+            if row["grader_hash"] != grader_hash and not regrade:
                 raise EvaluationError(
                     f"The grader has changed since the results in {path} were graded. Give "
                     "regrade=True to grade the saved responses again, or give a new folder."
@@ -132,7 +134,7 @@ def _line(row: Row) -> bytes:
     return json.dumps(row).encode() + b"\n"
 
 
-def _read_rows(path: Path) -> list[Row]:
+def _read_rows(path: Path, keys: Sequence[str] = ROW_KEYS) -> list[Row]:
     """Return the whole rows, and take off a last line that a kill left half written."""
     content = read_bytes(path) if path.exists() else b""
     *lines, last = content.split(b"\n")
@@ -141,13 +143,15 @@ def _read_rows(path: Path) -> list[Row]:
         try:
             rows += [json.loads(line)] if line.strip() else []
         except ValueError:
-            if number <= len(lines):
-                raise EvaluationError(
-                    f"{path}, line {number}: this is not the JSON that run_evaluation wrote. "
-                    "Restore the line, or delete it to run its slot again."
-                ) from None
-            os.truncate(path, len(content) - len(last))
-            return rows
+            if number > len(lines):
+                os.truncate(path, len(content) - len(last))
+                return rows
+            rows.append(None)
+        if rows and not (isinstance(rows[-1], dict) and rows[-1].keys() >= set(keys)):
+            raise EvaluationError(
+                f"{path}, line {number}: this is not a row that run_evaluation wrote. "
+                "Restore the line, or delete it to run its slot again."
+            )
     if last:  # Only the line break was lost.
         with path.open("ab") as file:
             file.write(b"\n")

@@ -132,7 +132,7 @@ def _saved_response(response: Any) -> Row:
 
 def _warn(rows: list[Row], regrade: bool) -> None:
     completed = [row for row in rows if row["status"] == "completed"]
-    messages = Counter(row["grader_message"] for row in completed if row["grader_message"])
+    messages = Counter(row["grader_message"] for row in completed if row.get("grader_message"))
     if messages:
         print(
             f"The grader left {counted(messages.total(), 'slot')} ungraded, most often with "

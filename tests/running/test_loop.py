@@ -248,6 +248,10 @@ def test_a_function_in_a_notebook_cell_is_watched_too(run_cell, tmp_path, capsys
         ({"plan": ek.Plan("A", "B", rule="evidence")}, "another plan.*new folder"),
         ({"cases": CASES[:2]}, "other cases.*new folder"),
         ({"cases": [CASES[0] | {"target": 0}, *CASES[1:]]}, "other cases.*new folder"),
+        (
+            {"plan": ek.Plan("A", "B", rule="evidence", require=[{"slice": "x", "margin": 0}])},
+            "the slice 'x', and no case is in it",
+        ),
         ({"plan": "plan.toml"}, "Give a Plan"),
         ({"plan": ek.Plan("A", "C")}, "a function for 'A' and 'C'"),
         ({"b": lambda case: 1}, r"Version 'B' must be a function of \(case, trace\)"),
