@@ -9,8 +9,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from evalkit.audit.rates import draw_sample
-from evalkit.audit.sheet import MOST_ROWS, as_sheet
+from evalkit.audit.sheet import write_sheet
 from evalkit.checks.plan import RULES
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
@@ -79,24 +78,10 @@ def _compare(options: argparse.Namespace) -> int:
 
 
 def _sample(options: argparse.Namespace) -> int:
-    out, size, seed = options.out, options.size, options.seed
-    if os.path.lexists(out):
-        raise EvaluationError(f"{out} exists, and may hold labels. Give --out a new name.")
-    if out.suffix.lower() != ".xlsx":
-        raise EvaluationError(f"--out {out}: give a file name that ends in .xlsx.")
-    if not 1 <= size <= MOST_ROWS:
-        raise EvaluationError(f"--size is {size}. Give a number of rows from 1 to {MOST_ROWS:,}.")
-    if not 0 <= seed < 2**32:
-        raise EvaluationError(f"--seed is {seed}. Give a whole number from 0 to {2**32 - 1:,}.")
     data = read_in_any_order(*options.paths, **_reading(options))
-    sample = draw_sample(align_evaluation(data.cases, data.runs, data.plan), data.plan, size, seed)
-    if sample.empty:
-        raise EvaluationError(
-            f"The draw from {' and '.join(options.paths)} met only errors, missing and ungraded "
-            "slots, so there is no verdict to audit. Run evalkit compare to see how many there are."
-        )
-    write_whole(out, as_sheet(sample, seed))
-    print(sample_summary(sample, data.plan, size, str(out)))
+    slots = align_evaluation(data.cases, data.runs, data.plan)
+    sample = write_sheet(slots, data.plan, options.out, options.size, options.seed)
+    print(sample_summary(sample, data.plan, options.size, str(options.out)))
     return 0
 
 

@@ -5,7 +5,9 @@ import re
 from collections.abc import Iterable
 
 # Terminal escapes, other control characters, and the marks that reverse the reading order.
-_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_CONTROL = re.compile(
+    "[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]"
+)
 
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:

@@ -61,14 +61,17 @@ def correct_rate(
 
 
 def corrected(share: float, cases: int, audit: pd.DataFrame, level: float = 0.95) -> CorrectedRate:
-    """Correct the `share` that a grader passed. `audit` has a `verdict` and a `label` per row."""
+    """Correct the `share` that a grader passed. `audit` has a `verdict` and a `label` per row.
+
+    This is a stratified estimate (double sampling), with the passes and the fails as its strata.
+    """
     check_level(level)
     passed, label = audit["verdict"].to_numpy(dtype=bool), audit["label"].to_numpy(dtype=bool)
     passes, fails = label[passed], label[~passed]
     rate = variance = 0.0
     truly_good = []
     for weight, labels in [(share, passes), (1 - share, fails)]:
-        # One good and one bad result are added, so a clean audit still leaves some doubt.
+        # Laplace's rule adds one good and one bad result, so a clean audit leaves some doubt.
         good = (int(labels.sum()) + 1) / (len(labels) + 2)
         rate += weight * good
         variance += weight**2 * good * (1 - good) / (len(labels) + 2)

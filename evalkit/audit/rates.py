@@ -1,4 +1,4 @@
-"""Audit the grader behind `task_met`: draw results to label, and correct each version's rate."""
+"""What a filled sheet says of the grader behind `task_met`, and each version's corrected rate."""
 
 from dataclasses import dataclass
 from math import hypot, sqrt
@@ -16,24 +16,6 @@ from evalkit.results.plan import Plan
 from evalkit.words import counted, points
 
 COUNTS = ["audited", "unlabeled", "false_passes", "false_fails"]
-
-
-def draw_sample(slots: pd.DataFrame, plan: Plan, size: int, seed: int) -> pd.DataFrame:
-    """Return up to `size` graded slots in random order, at most one per case and version.
-
-    A larger sample with the same seed holds the smaller one.
-    """
-    random = np.random.RandomState(seed)  # NumPy promises that this stream will never change.
-    trials, pools = len(plan.trial_ids), []
-    for version in sorted(plan.versions):
-        rows = np.flatnonzero(slots["version_id"] == version)[::trials]  # Each case's first trial.
-        # Choose among planned trials, and only then drop the unfinished. Choosing among finished
-        # ones would give a case that often crashes more weight than it has among the verdicts.
-        rows = random.permutation(rows + random.randint(trials, size=len(rows), dtype="int64"))
-        pools.append(pd.Series(rows[~unfinished(slots).to_numpy()[rows]]))
-    # The versions take turns, so each gets half unless one runs out.
-    drawn = pd.concat(pools).sort_index(kind="stable").head(size)
-    return slots.iloc[drawn.iloc[random.permutation(len(drawn))]]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -74,10 +56,10 @@ def apply_audit(slots: pd.DataFrame, plan: Plan, sheet: pd.DataFrame, passes: bo
     rows = near.drop(columns="label", errors="ignore").merge(sheet[[*KEY, "label"]], on=KEY)
     labeled = rows.dropna(subset="label").astype({"label": bool})
     labeled = labeled.assign(verdict=labeled["task_pass"])
-    cases = slots["case_id"].drop_duplicates()
-    groups = ("group " + case_column(slots, "group").reindex(cases)).fillna(
-        "case " + cases.set_axis(cases)
-    )
+    errors = labeled[labeled["verdict"] != labeled["label"]]
+    errors = errors.assign(grader_error=np.where(errors["verdict"], "false_pass", "false_fail"))
+    cases = pd.Index(slots["case_id"].unique()).to_series()
+    groups = ("group " + case_column(slots, "group").reindex(cases)).fillna("case " + cases)
 
     planned, judged = slots["version_id"].value_counts(), graded.groupby(slots["version_id"]).sum()
     passed = slots.groupby("version_id")["task_pass"].sum()
@@ -97,8 +79,6 @@ def apply_audit(slots: pd.DataFrame, plan: Plan, sheet: pd.DataFrame, passes: bo
             "corrected_rate": rate,
             "interval": interval,
         }
-    errors = labeled[labeled["verdict"] != labeled["label"]]
-    errors = errors.assign(grader_error=np.where(errors["verdict"], "false_pass", "false_fail"))
     errors = errors.sort_values("grader_error", ascending=False, kind="stable")
     design = next(iter(sheet["design"].dropna()), None)
     return Audit(design, versions, errors, _warning(versions, plan) if passes else None)
@@ -110,14 +90,14 @@ def _correct(
     """Return the true rate over planned slots, and its interval.
 
     `finished` is the share of planned slots that were graded, and `share` the share of those
-    that the grader passed. `groups` gives each case's group, or a number of its own.
+    that the grader passed. `groups` gives each case's group, or a name of its own.
     """
-    units = len(groups) / _crowding(groups)  # The number of groups, or fewer if sizes differ.
+    units = len(groups) / _design_effect(groups)  # Kish's effective sample size.
     graded_units = max(1, round(units * finished))
     rate = finished * corrected(share, graded_units, audit).rate
 
     # A grader may err on a whole group at once, so labels from one group count as one between them.
-    cells = audit.value_counts(["verdict", "label"]) / _crowding(groups[audit["case_id"]])
+    cells = audit.value_counts(["verdict", "label"]) / _design_effect(groups[audit["case_id"]])
     kept = np.floor(cells.to_numpy() + 0.5).astype(int)
     good = corrected(share, graded_units, cells.index.repeat(kept).to_frame(index=False))
 
@@ -128,8 +108,8 @@ def _correct(
     return rate, (max(0.0, min(rate, middle - down)), min(1.0, max(rate, middle + up)))
 
 
-def _crowding(groups: pd.Series) -> float:
-    """Return the size of the average member's group: 1 when each stands alone."""
+def _design_effect(groups: pd.Series) -> float:
+    """Return Kish's design effect, taking a group's members to be copies: 1 if each is alone."""
     return float((groups.value_counts() ** 2).sum() / len(groups))
 
 

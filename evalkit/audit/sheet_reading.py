@@ -10,43 +10,24 @@ import pandas as pd
 from evalkit.audit.correction import DESIGNS
 from evalkit.checks.tables import KEY, read_ids, read_labels, read_trials
 from evalkit.errors import EvaluationError
+from evalkit.files import as_path
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.outcomes import unfinished
 from evalkit.sources.tables.columns import read_table
 from evalkit.sources.tables.headers import squash
-from evalkit.words import listing, quoted, without_shared_opening
+from evalkit.words import listing, quoted, visible, without_shared_opening
 
-CELL_LIMIT = 32_767  # Excel's, in UTF-16 units.
-_ILLEGAL = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]")  # XML cannot hold these.
 _OTHER_RESULTS = (
     "Give the results that the sheet was drawn from, under the same names and options, "
     "or draw a new sheet with evalkit sample."
 )
 
 
-def cell_text(value: object) -> str:
-    """Return a value as a spreadsheet's cell can hold it. Too long a text loses its middle."""
-    if pd.isna(value) is True:
-        return ""
-    text = _ILLEGAL.sub(lambda match: ascii(match[0])[1:-1], str(value).replace("\r\n", "\n"))
-    units = text.encode("utf-16-le")
-    if len(units) <= 2 * CELL_LIMIT:
-        return text
-    start, end = (part.decode("utf-16-le", "ignore") for part in (units[:32_000], units[-32_000:]))
-    return f"{start}\n[{len(text) - len(start) - len(end):,} characters left out]\n{end}"
-
-
 def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
     """Return the evaluation with the sheet's rows as its `audit`."""
     if not isinstance(path, str | os.PathLike) or path == "":
         raise EvaluationError(f"--audit is {quoted(path)}. Give the path of the filled sheet.")
-    path = Path(os.path.expanduser(path))  # noqa: PTH111 (Path's raises on "~$a.xlsx")
-    try:
-        table = read_table(path, ["case_id"], mappable=False)
-    except OSError as error:
-        raise EvaluationError(
-            f"{path} cannot be read ({error.strerror}). Give the path of the filled sheet."
-        ) from None
+    table = read_table(path := as_path(path), ["case_id"], mappable=False)
     notes = table.attrs["notes"]
     for name in ("label", "design"):
         found = [column for column in table if squash(column) in (name, f"{name}other")]
@@ -77,30 +58,21 @@ def _read_rows(table: pd.DataFrame, data: Evaluation, path: Path) -> pd.DataFram
             f"{path} has no {absent[0]} column. Its columns are {listing(table, 30)}. An audit "
             "sheet needs case_id, version_id, trial_id and label, as evalkit sample writes them."
         )
-    return pd.DataFrame(
-        {
-            "case_id": _as_saved(read_ids(table["case_id"], source), data.cases["case_id"]),
-            "version_id": _as_saved(
-                read_ids(table["version_id"], source), pd.Series(plan.versions)
-            ),
-            "trial_id": read_trials(table["trial_id"], source),
-            "label": read_labels(table["label"], source),
-            "design": _read_design(table, path),
-        }
-    )
+    sheet = pd.DataFrame(index=table.index)
+    for name, saved in [("case_id", data.cases["case_id"]), ("version_id", plan.versions)]:
+        ids = read_ids(table[name], source)
+        if not (known := ids.isin(saved)).all():  # A cell cannot hold every id as it was.
+            spelled = {_comparable(text): text for text in saved}
+            ids = ids.where(known, ids.map(_comparable).map(spelled).fillna(ids))
+        sheet[name] = ids
+    trials, labels = read_trials(table["trial_id"], source), read_labels(table["label"], source)
+    return sheet.assign(trial_id=trials, label=labels, design=_read_design(table, path))
 
 
-def _as_saved(ids: pd.Series, saved: pd.Series) -> pd.Series:
-    """Undo `cell_text` for an id that a cell could not hold as it was."""
-    if (known := ids.isin(saved)).all():
-        return ids
-    spelled = {_unescaped(cell_text(name)): name for name in saved}
-    return ids.where(known, ids.map(lambda name: spelled.get(_unescaped(name), name)))
-
-
-def _unescaped(text: str) -> str:
-    # The .xlsx escape for an underscore, which openpyxl undoes in some files and not in others.
-    return text.replace("x005F_", "")
+def _comparable(value: object) -> str:
+    """Leave out what saving may change: white space, and .xlsx's escape for an underscore."""
+    text = "" if pd.isna(value) is True else visible(value)
+    return " ".join(text.replace("x005F_", "").split())
 
 
 def _read_design(table: pd.DataFrame, path: Path) -> str | None:
@@ -152,11 +124,11 @@ def _find_runs(sheet: pd.DataFrame, runs: pd.DataFrame, path: Path) -> pd.DataFr
 
 def _check_responses(shown: pd.Series, saved: pd.Series, path: Path) -> None:
     """A label belongs to a response. A rerun has the same keys, and other responses."""
-    for row, theirs, ours in zip(shown.index, shown, saved.map(cell_text), strict=True):
-        # Spreadsheets change line ends and outer spaces as they save.
-        words = [" ".join(_unescaped(text).split()) for text in (theirs, ours)]
-        if words[0] != words[1]:
-            theirs, ours = without_shared_opening(*words)
+    for row in shown.index:
+        theirs, ours = _comparable(shown[row]), _comparable(saved[row])
+        start, *rest = re.split(r" \[[\d,]+ characters left out\] ", theirs)
+        if not (ours.startswith(start) and ours.endswith(rest[-1]) if rest else theirs == ours):
+            theirs, ours = without_shared_opening(theirs, ours)
             raise EvaluationError(
                 f"{path}, row {row}: the response is {quoted(theirs)}, but the saved result has "
                 f"{quoted(ours)}. {_OTHER_RESULTS} If a spreadsheet changed the text as it saved, "

@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
-from evalkit.audit.rates import apply_audit, draw_sample
+from evalkit.audit.rates import apply_audit
+from evalkit.audit.sheet import draw_sample
 from evalkit.checks.tables import KEY
 from evalkit.results.evaluation import Evaluation
 

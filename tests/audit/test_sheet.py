@@ -7,8 +7,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
-from evalkit.audit.rates import draw_sample
-from evalkit.audit.sheet import as_sheet
+from evalkit.audit.sheet import as_workbook, draw_sample
 from evalkit.audit.sheet_reading import add_audit
 from evalkit.checks.tables import check_cases, check_runs
 from evalkit.results.evaluation import Evaluation
@@ -35,7 +34,7 @@ def lone(responses, verdicts=True):
 
 def workbook(data):
     slots = ek.align_evaluation(data.cases, data.runs, data.plan)
-    return openpyxl.load_workbook(io.BytesIO(as_sheet(draw_sample(slots, data.plan, 99, 5), 5)))
+    return openpyxl.load_workbook(io.BytesIO(as_workbook(draw_sample(slots, data.plan, 99, 5), 5)))
 
 
 def filled(data, path):
