@@ -55,6 +55,8 @@ def _start(options: argparse.Namespace) -> int:
         browser=not options.no_browser,
         port=options.port,
         copy_only=options.copy_only,
+        update=options.update,
+        solutions=not options.no_solutions,
     )
 
 
@@ -89,6 +91,13 @@ def _practice(options: argparse.Namespace) -> int:
     from evalkit.teaching.practice.command import practice
 
     print(practice(options.seed, options.folder, options.answers))
+    return 0
+
+
+def _class(options: argparse.Namespace) -> int:
+    from evalkit.teaching.class_summary import summarize
+
+    print(summarize(options.folders, options.lesson, options.report, options.csv))
     return 0
 
 
@@ -155,6 +164,8 @@ def _parser() -> argparse.ArgumentParser:
     add("--no-browser", action="store_true", help="print the address instead of opening it")
     add("--port", metavar="N", type=int, help="the port for JupyterLab")
     add("--copy-only", action="store_true", help="copy the lessons and stop")
+    add("--update", action="store_true", help="take newer lessons, and keep yours beside them")
+    add("--no-solutions", action="store_true", help="leave out the solutions, as for homework")
 
     sub = command("compare", _compare, "Compare two versions on every planned slot, and decide.")
     add = sub.add_argument
@@ -186,4 +197,10 @@ def _parser() -> argparse.ArgumentParser:
     add("seed", metavar="SEED", type=int, help="a whole number; each gives another evaluation")
     add("folder", metavar="FOLDER", type=_path, help="where to write it")
     add("--answers", action="store_true", help="print the answer key")
+
+    add = command("class", _class, "Sum up what a class has answered.").add_argument
+    add("folders", metavar="FOLDER", nargs="+", type=_path, help="one learner's lessons or answers")
+    add("--lesson", metavar="NAME", help="such as 04_decide (default: all that anyone began)")
+    add("--report", metavar="FILE.html", type=_path, help="also write a page to project")
+    add("--csv", metavar="FILE", type=_path, help="also write a row per learner and question")
     return parser

@@ -50,6 +50,12 @@ def solution_of(exercise: str, solved: list[Cell]) -> str:
     return re.split(check, source, flags=re.MULTILINE)[0].strip()
 
 
+def results_of(prediction: str, solved: list[Cell]) -> list[str]:
+    """Return a prediction's result, as the saved output of its check shows it."""
+    outputs = "\n".join(cell.output for cell in solved if prediction in named("check", cell.source))
+    return re.findall(r"[Tt]he result is (.+)\.$", outputs, re.MULTILINE)
+
+
 def section_of(prediction: str, cells: list[Cell]) -> str:
     """Return the heading under which a prediction is made, or "" if there is none."""
     return next((c.heading for c in cells if prediction in named("predict", c.source)), "")

@@ -1,7 +1,6 @@
 """The object that a notebook talks to: predict, check and recap."""
 
 import difflib
-import re
 import sys
 from collections.abc import Callable
 from numbers import Integral
@@ -14,7 +13,14 @@ import pandas as pd
 from evalkit.course import DATA
 from evalkit.errors import EvaluationError
 from evalkit.teaching.answers import Answers, Try
-from evalkit.teaching.cells import NO_SOLUTIONS, named, read_cells, section_of, solution_of
+from evalkit.teaching.cells import (
+    NO_SOLUTIONS,
+    named,
+    read_cells,
+    results_of,
+    section_of,
+    solution_of,
+)
 from evalkit.teaching.feedback import find_feedback
 from evalkit.teaching.message import Link, Message, Part
 from evalkit.teaching.predictions import SHARES, Number, Prediction, Sentence, is_blank, is_skip
@@ -208,8 +214,7 @@ class Lesson:
     def _exploring(self, name: str, result: str, first: Try | None) -> bool:
         """Say whether this result comes from a change of the learner's, and not from the lesson."""
         solved = self._solved if self._tries.path else []  # A solved copy is its own standard.
-        outputs = "\n".join(cell.output for cell in solved if name in named("check", cell.source))
-        usual = re.findall(r"[Tt]he result is (.+)\.$", outputs, re.MULTILINE)
+        usual = results_of(name, solved)
         if result in usual:
             return False
         if first and first.result:

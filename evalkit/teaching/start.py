@@ -9,7 +9,7 @@ from pathlib import Path
 
 from evalkit import course
 from evalkit.errors import EvaluationError
-from evalkit.files import write_whole
+from evalkit.teaching.copying import copy_course
 
 FIRST_LESSON = "00_start.ipynb"
 LOOPBACK = "127.0.0.1"
@@ -17,24 +17,35 @@ LOOPBACK = "127.0.0.1"
 SETTINGS = Path(__file__).with_name("jupyterlab")
 
 
-def start(folder: Path, *, browser: bool, port: int | None, copy_only: bool) -> int:
+def start(
+    folder: Path,
+    *,
+    browser: bool,
+    port: int | None,
+    copy_only: bool,
+    update: bool = False,
+    solutions: bool = True,
+) -> int:
     """Copy what `folder` lacks of the course, then run JupyterLab there until Ctrl-C."""
     folder = Path(os.path.realpath(os.path.expanduser(folder)))  # noqa: PTH111 (never raises)
     if port is not None and not copy_only:
         _check_port(port)
-    copied = copy_course(folder)
-    if copied:
-        what = copied[0].as_posix() if len(copied) == 1 else f"{len(copied)} files"
-        print(f"Copied {what} to {folder}")
-    else:
-        print(f"Your lessons are in {folder}, as you left them.")
+    _check_folder(folder)
+    try:
+        copy_course(folder, update, solutions)
+    except OSError as error:
+        in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
+        cause = "a file is where a folder should be" if in_the_way else error.strerror
+        raise EvaluationError(
+            f"Cannot copy the lessons: {error.filename}: {cause}.\n"
+            "Mend that and start again, or name another folder."
+        ) from None
     if not copy_only:
         _run_jupyterlab(folder, browser=browser, port=port)
     return 0
 
 
-def copy_course(folder: Path) -> list[Path]:
-    """Copy each file that `folder` lacks, and return their paths within it."""
+def _check_folder(folder: Path) -> None:
     if not (course.NOTEBOOKS / FIRST_LESSON).is_file():
         raise EvaluationError(
             f"{course.NOTEBOOKS / FIRST_LESSON} is missing, so the course is incomplete.\n"
@@ -47,39 +58,6 @@ def copy_course(folder: Path) -> list[Path]:
             f"{folder} holds the course's own files.\n"
             "Name another folder for your copy, such as my-lessons."
         )
-    copied = []
-    for name, source in _course_files().items():
-        target = folder / name
-        if os.path.lexists(target):  # Even a broken link is the learner's own.
-            continue
-        try:
-            target.parent.mkdir(parents=True, exist_ok=True)
-            write_whole(target, source.read_bytes())
-        except OSError as error:
-            in_the_way = isinstance(error, FileExistsError | NotADirectoryError)
-            cause = "a file is where a folder should be" if in_the_way else error.strerror
-            raise EvaluationError(
-                f"Cannot copy the lessons: {error.filename}: {cause}.\n"
-                "Mend that and start again, or name another folder."
-            ) from None
-        copied.append(name)
-    return copied
-
-
-def _course_files() -> dict[Path, Path]:
-    """Map each path within a learner's folder to the file that it is copied from."""
-    files = {}
-    for root, place in [(course.NOTEBOOKS, Path()), (course.DATA, Path("data"))]:
-        for source in sorted(root.rglob("*")):
-            name = place / source.relative_to(root)
-            # Feedback stays out of the learner's sight. The rest is left by work in the originals.
-            left_behind = any(
-                part.startswith(".") or part in ("feedback", "answers", "__pycache__")
-                for part in name.parts
-            )
-            if source.is_file() and not left_behind:
-                files[name] = source
-    return files
 
 
 def _check_port(port: int) -> None:

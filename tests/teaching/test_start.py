@@ -16,17 +16,20 @@ import pytest
 
 from evalkit import course
 from evalkit.errors import EvaluationError
+from evalkit.teaching.editions import NOTED
 from evalkit.teaching.start import start
 
 COPIES = {
     "00_start.ipynb": "notebooks/00_start.ipynb",
     "01_plan.ipynb": "notebooks/01_plan.ipynb",
+    "assistant.py": "notebooks/assistant.py",
     "solutions/00_start.ipynb": "notebooks/solutions/00_start.ipynb",
     "data/example/runs.csv": "data/example/runs.csv",
 }
 LEFT_BEHIND = [
     "notebooks/.ipynb_checkpoints/00_start-checkpoint.ipynb",
     "notebooks/answers/00_start.jsonl",
+    "notebooks/feedback/00_start.py",
     "data/.DS_Store",
 ]
 
@@ -54,7 +57,7 @@ def copy(folder):
 
 
 def contents(folder):
-    files = [path for path in folder.rglob("*") if path.is_file()]
+    files = [path for path in folder.rglob("*") if path.is_file() and path.name != NOTED]
     return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
 
 

@@ -1,0 +1,115 @@
+"""`evalkit class`: what a class got wrong, as text, as a page to project and as a gradebook."""
+
+import glob
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from evalkit.errors import EvaluationError
+from evalkit.files import write_whole
+from evalkit.teaching.cells import read_cells, results_of
+from evalkit.teaching.class_records import ClassRecords, read_class
+from evalkit.words import counted, label, visible
+
+OUTCOMES = ["wrong", "right", "not tried", "not recorded"]
+MOST_MISSED = 8
+OWN_WORD = (
+    "These records are each learner's own word, and no exam: the files can be edited, and the "
+    "explanations are a click away. A learner who never tried stays in the total."
+)
+
+
+@dataclass(frozen=True)
+class Question:
+    """One question over the whole class. `wrong` counts each wrong answer, commonest first."""
+
+    lesson: str
+    kind: str
+    name: str
+    text: str
+    counts: dict[str, int]
+    wrong: dict[str, int]
+    result: str = ""
+    diagnosis: str = ""
+    ask: str = ""
+
+
+def summarize(
+    folders: list[Path], lesson: str | None, report: Path | None, csv: Path | None
+) -> str:
+    """Write the files that are asked for, and return the summary for a terminal."""
+    # A Windows terminal leaves * for the program to fill in.
+    found = ([f] if os.path.lexists(f) else sorted(glob.glob(str(f))) or [f] for f in folders)  # noqa: PTH207
+    records = read_class([Path(path) for paths in found for path in paths], lesson)
+    by_question = records.rows.groupby(["lesson", "kind", "question"], sort=False)
+    questions = [_question(records, *key, rows) for key, rows in by_question]
+    missed = [q for q in questions if q.kind == "prediction" and q.wrong]
+    missed = sorted(missed, key=lambda question: -question.counts["wrong"])[:MOST_MISSED]
+    rows = records.rows
+    context = {
+        "records": records,
+        "questions": questions,
+        "missed": missed,
+        "by_learner": {k: list(own.itertuples()) for k, own in rows.groupby(["learner", "kind"])},
+        "own_word": OWN_WORD,
+    }
+    files = {}
+    if report is not None:
+        page = _templates().get_template("class_page.html.jinja").render(context)
+        files[_checked(report, "--report", page)] = page
+    if csv is not None:
+        table = "\ufeff" + rows.map(_as_text).to_csv(index=False)  # The mark tells Excel of UTF-8.
+        files[_checked(csv, "--csv", table)] = table
+    for path, text in files.items():
+        write_whole(path, text)
+    return _templates().get_template("class_text.jinja").render(context, written=files).strip()
+
+
+def _question(
+    records: ClassRecords, lesson: str, kind: str, name: str, rows: pd.DataFrame
+) -> Question:
+    counts = {outcome: int(rows["outcome"].eq(outcome).sum()) for outcome in OUTCOMES}
+    wrong = rows.loc[rows["outcome"] == "wrong", "answer"].value_counts().to_dict()
+    feedback = records.feedback.get(lesson)
+    if feedback is None or kind != "prediction":
+        return Question(lesson, kind, name, name, counts, wrong)
+    prediction: Any = feedback.predictions[name]
+    solved = read_cells(feedback.home / "solutions" / f"{lesson}.ipynb")
+    result = next(iter(results_of(name, solved)), "").strip('"')
+    commonest, value = prediction.read(next(iter(wrong), None)), prediction.read(result)
+    diagnosis = prediction.mistakes.get(commonest)
+    if commonest is not None and value is not None:
+        _, diagnosis = prediction.judge(commonest, value)
+    about = result, diagnosis or "", prediction.ask
+    return Question(lesson, kind, name, prediction.question, counts, wrong, *about)
+
+
+def _checked(path: Path, flag: str, text: str) -> Path:
+    """An earlier summary may be replaced, but no other file, which might be someone's work."""
+    if (path.suffix.lower() in (".html", ".htm")) != (flag == "--report"):
+        raise EvaluationError(f"{flag} {path}: a report's name ends in .html, and no other does.")
+    if path.exists() and path.read_bytes().splitlines()[:1] != text.encode().splitlines()[:1]:
+        raise EvaluationError(f"{flag} {path} exists, and is no class summary. Give another name.")
+    return path
+
+
+def _as_text(cell: str) -> str:
+    """Keep a spreadsheet from taking a name or an answer for a formula."""
+    return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + visible(cell)
+
+
+def _templates() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("evalkit.teaching"),
+        autoescape=lambda name: ".html" in str(name),
+        finalize=lambda value: value if hasattr(value, "__html__") else visible(value),
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {"counted": counted, "label": label}
+    return environment

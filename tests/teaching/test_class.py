@@ -1,0 +1,210 @@
+"""`evalkit class`: every learner stays in the total, and their text stays text."""
+
+import csv
+import shutil
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+from bs4 import BeautifulSoup
+
+import evalkit as ek
+from evalkit.cli import main
+from evalkit.teaching.answers import Answers, Try
+from scripts.pin_release import PINS
+
+OWN_LESSON = """
+from evalkit.teaching import Number
+PREDICTIONS = {"beds": Number(question="How many beds?", ask="And next week?")}
+"""
+
+
+def answer(folder, *answers, lesson="01_plan", name="total", result=16):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    with chdir(folder):
+        opened = ek.Lesson(lesson)
+    for one in answers:
+        opened.predict(name, one)
+        opened.check(name, result)
+    return opened
+
+
+def record(folder, lesson, *tries):
+    Path(folder).mkdir(parents=True, exist_ok=True)
+    for one in tries:
+        Answers(lesson, Path(folder, "answers", f"{lesson}.jsonl")).record(one)
+
+
+@pytest.fixture
+def summary(run_cell, capsys):
+    """Run the command, and return its text, its page and its rows."""
+
+    def summed_up(*arguments):
+        capsys.readouterr()
+        assert main(["class", *arguments, "--report", "class.html", "--csv", "class.csv"]) == 0
+        with Path("class.csv").open(encoding="utf-8-sig", newline="") as file:
+            header, *rows = csv.reader(file)
+        assert header == ["learner", "lesson", "question", "kind", "outcome", "answer"]
+        page = BeautifulSoup(Path("class.html").read_bytes(), "html.parser")
+        return capsys.readouterr().out, page, rows
+
+    return summed_up
+
+
+def on(question, rows):
+    return {row[0]: tuple(row[4:]) for row in rows if row[2] == question}
+
+
+def test_a_prediction_counts_at_its_first_try_and_everyone_stays_in_the_total(summary):
+    for learner, answers in {
+        "a": [15, 16],
+        "b": [15],
+        "c": [32],
+        "d": [16],
+        "e": ["skip", 16],
+        "f": [],
+    }.items():
+        answer(f"in/{learner}", *answers)
+    text, page, rows = summary("in/*")
+    assert on("total", rows) == {
+        "a": ("wrong", "15"),
+        "b": ("wrong", "15"),
+        "c": ("wrong", "32"),
+        "d": ("right", "16"),
+        "e": ("not tried", ""),
+        "f": ("not tried", ""),
+    }
+    assert len(rows) == 6 * 5  # Three marked predictions and two exercises.
+    assert "Missed by 3 of 6. They said: 15 (2), 32 (1)." in text
+    (card,) = page.find_all("section")
+    for shown in ("3 wrong", "1 right", "2 not tried", "Ask next", "counts saved rows", "is 16"):
+        assert shown in card.get_text()
+    assert "own word, and no exam" in text and "own word, and no exam" in page.get_text()
+
+
+def test_the_most_missed_prediction_comes_first(summary):
+    answer("a", 15), answer("a", 80, name="planned-rate", result=75)
+    answer("b", 16), answer("b", 80, name="planned-rate", result=75)
+    cards = summary("a", "b")[1].find_all("section")
+    assert [card.select_one(".said b").text for card in cards] == ["80%", "15"]
+
+
+def test_an_exercise_counts_once_solved(summary):
+    right, wrong = (lambda r: r.sum() / len(r)), (lambda r: r.mean())
+    for learner, functions in {"a": [wrong, right, wrong], "b": [wrong], "c": [None]}.items():
+        lesson = answer(learner, lesson="00_start")
+        for function in functions:
+            lesson.check("share-right", function)
+    outcomes = on("share-right", summary("a", "b", "c")[2])
+    assert [outcome for outcome, _ in outcomes.values()] == ["right", "wrong", "not tried"]
+
+
+def test_practice_sets_and_scores_are_listed(summary, run_cell):
+    lesson = answer("a", lesson="practice")
+    run_cell("from evalkit.teaching.practice import Practice\nPractice(11).check('pass', [])")
+    lesson.record_score("seed 7", 9, 12)
+    lesson.record_score("seed 7", 12, 12)
+    answer("b")
+    _, _, rows = summary("a", "b")
+    assert on("set 11", rows) == {"a": ("wrong", "passes; no trap"), "b": ("not tried", "")}
+    assert on("seed 7", rows)["a"] == ("wrong", "9 of 12 (latest: 12 of 12)")
+
+
+def test_released_answers_are_read_and_their_exercises_are_not_recorded(summary):
+    shutil.copytree(PINS / "9767824" / "answers", "old/answers")
+    answer("old", 75, name="planned-rate", result=75)  # They went on after an update.
+    answer("new", 16)
+    _, _, rows = summary("old", "new")
+    assert on("total", rows)["old"] == ("wrong", "15")
+    assert on("planned-rate", rows)["old"] == ("right", "75%")
+    assert on("join", rows) == {"old": ("not recorded", ""), "new": ("not tried", "")}
+
+
+@pytest.mark.parametrize(
+    ("made", "given", "names"),
+    [
+        (["h/al/my-lessons", "h/bo/my-lessons"], ["h/al", "h/bo"], ["al", "bo"]),
+        (["al/course", "bo/course"], ["al/course/answers", "bo/course"], ["al", "bo"]),
+        (["al/course", "bo/my-lessons"], ["al", "bo/my-lessons"], ["al", "bo"]),
+        (["x/al", "y/al", "y/bo"], ["x/al", "y/al", "y/bo"], ["x/al", "y/al", "bo"]),
+        (["al/my-lessons"], ["al/my-lessons/answers", "al/my-lessons/", "al"], ["al"]),
+    ],
+)
+def test_folders_are_found_and_named(summary, made, given, names):
+    for folder in made:
+        answer(folder, 16)
+    assert on("total", summary(*given)[2]) == dict.fromkeys(names, ("right", "16"))
+
+
+def test_a_renamed_answers_folder_and_file_are_read(summary):
+    answer("made", 16)
+    Path("made/answers").rename("al")
+    Path("al/01_plan.jsonl").rename("al/01_plan (1).jsonl")
+    assert on("total", summary("al")[2]) == {"al": ("right", "16")}
+
+
+@pytest.mark.parametrize(
+    "damage", [b"", b'{"format": 1, "run', b"\xff\x00", b" " * 2_000_001], ids=len
+)
+def test_a_damaged_or_absent_folder_is_named_and_stops_nothing(summary, damage):
+    answer("good", 16), answer("bad", 16), answer("two/a", 16), answer("two/b", 16)
+    Path("bad/answers/01_plan.jsonl").write_bytes(damage)
+    Path("late.zip").touch()
+    text, page, rows = summary("good", "bad", "gone", "two", "late.zip")
+    unknown = dict.fromkeys(["bad", "gone", "two"], ("not recorded", ""))
+    assert on("total", rows) == {"good": ("right", "16")} | unknown
+    for problem in (str(Path("bad/answers/01_plan.jsonl")), "gone: ", "several", "late.zip"):
+        assert problem in text and problem in page.select_one("#problems").text
+
+
+def test_names_and_answers_stay_text(summary):
+    typed = "=1+<script>alert(1)</script>\x1b[2J"
+    record("=Zoë & co", "01_plan", Try("prediction", "total", False, typed))
+    text, page, rows = summary("=Zoë & co")
+    shown = typed.replace("\x1b", "\\x1b")
+    assert on("total", rows) == {"'=Zoë & co": ("wrong", f"'{shown}")}
+    assert "\x1b" not in text and not page.find("script")
+    assert shown in page.text and "=Zoë & co" in page.text
+
+
+def test_the_teachers_own_feedback_is_used_and_a_learners_is_never_run(summary):
+    record("al", "beds", Try("prediction", "beds", False, "9"))
+    answer("al", 16)
+    Path("al/feedback").mkdir()
+    for lesson in ("beds", "01_plan"):
+        Path(f"al/feedback/{lesson}.py").write_text("raise SystemExit('ran')", encoding="utf-8")
+    for where, given in [(".", "al"), ("al", "."), ("al", "answers")]:
+        with chdir(where):
+            text, _, rows = summary(given)
+        assert on("beds", rows) == {"al": ("wrong", "9")} and "no feedback file here" in text
+    Path("feedback").mkdir()
+    Path("feedback/beds.py").write_text(OWN_LESSON, encoding="utf-8")
+    assert "Ask next: And next week?" in summary("al")[0]
+
+
+def test_a_named_lesson_is_listed_even_if_nobody_began_it(summary):
+    answer("a", 16)
+    rows = summary("a", "--lesson", "00_start")[2]
+    assert {(row[1], row[4]) for row in rows} == {("00_start", "not tried")}
+
+
+def test_a_class_that_has_not_begun_gets_a_summary(summary):
+    Path("a").mkdir()
+    text, _, rows = summary("a")
+    assert "Nobody has answered anything yet." in text and rows == []
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["nowhere"], "There is no folder 'nowhere'"),
+        (["a", "--lesson", "01"], "no such lesson. There are '00_start', '01_plan'"),
+        (["a", "--report", "new.txt"], "ends in .html"),
+        (["a", "--report", "new.html", "--csv", "grades.csv"], "is no class summary"),
+    ],
+)
+def test_a_bad_argument_is_refused_and_nothing_is_written(run_cell, capsys, arguments, message):
+    answer("a", 16)
+    Path("grades.csv").write_bytes(b"mine")
+    assert main(["class", *arguments]) == 2 and message in capsys.readouterr().err
+    assert Path("grades.csv").read_bytes() == b"mine" and not list(Path().glob("new.*"))
