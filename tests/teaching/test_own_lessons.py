@@ -60,3 +60,24 @@ def test_a_mistake_in_the_file_is_named_with_its_place(write, text, message):
     write(text)
     with pytest.raises(ek.EvaluationError, match=f"beds.py.*{message}"):
         ek.Lesson("beds")
+
+
+def test_the_guides_example_runs_from_the_first_blank_to_the_class_summary(
+    page, tmp_path, monkeypatch, capsys
+):
+    monkeypatch.chdir(shutil.copytree(EXAMPLE, tmp_path / "learner"))
+    notebook = page("ward")
+    with pytest.raises(YourTurn):
+        notebook.run_all()
+    for blank, typed in [("full", "60%"), ("room", "no"), ("report", "We can take two.")]:
+        notebook.edit(f'"{blank}", ...', f'"{blank}", {typed}')
+    assert "[Solution]" not in notebook.run_all(until="def usable")[-1]
+    notebook.edit("return ...", 'return len(beds) - beds.count("repair")')
+    shown = "\n".join(notebook.run_all())
+    assert "the result is 75%.\nThat counts the beds in repair." in shown
+    assert "Right. Your function" in shown
+    assert "1 of 2 predictions" in shown and 'Reread "Count the beds"' in shown
+
+    monkeypatch.chdir(EXAMPLE)
+    assert main(["class", str(tmp_path / "learner")]) == 0
+    assert "Ask next: Which of the two figures" in capsys.readouterr().out
