@@ -25,6 +25,11 @@ def points(change: float) -> str:
     return f"{100 * change:+.1f}" if abs(change) > 1e-12 else "0"
 
 
+def amount(value: float) -> str:
+    """Write a cost, a time or a ratio to about three digits: 0.0123, 12.3 or 12,345."""
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
 def percent_range(interval: tuple[float, float]) -> str:
     """Write the two ends of a rate's interval."""
     return " to ".join(map(percent, interval))

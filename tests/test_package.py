@@ -37,4 +37,4 @@ def test_data_flows_one_way(layer, may_use):
         for node in ast.walk(ast.parse(path.read_bytes()))
         if isinstance(node, ast.ImportFrom) and node.module.startswith("evalkit.")
     }
-    assert used <= {layer, "errors", "files", "words", "progress", *may_use}
+    assert used <= {layer, "errors", "files", "words", "progress", "transcript", *may_use}

@@ -16,11 +16,12 @@ from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
 from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
+from evalkit.transcript import transcript
 from evalkit.words import visible
 
 MOST_ROWS = 100_000
 CELL_LIMIT = 32_767  # Excel's, in UTF-16 units.
-WIDTHS = {"input": 55, "target": 28, "response": 55, "label": 10}
+WIDTHS = {"input": 55, "target": 28, "transcript": 80, "response": 55, "label": 10}
 
 
 def write_sheet(slots: pd.DataFrame, plan: Plan, path: Path, size: int, seed: int) -> pd.DataFrame:
@@ -70,6 +71,8 @@ def as_workbook(sample: pd.DataFrame, seed: int) -> bytes:
     # The key comes after the label, out of the way: knowing the version could sway a reader.
     table = sample.reindex(columns=["input", "target", "response"]).assign(label=None)
     table = table.join(sample[KEY]).assign(design="random")
+    if "steps" in sample and (steps := sample["steps"].map(transcript)).any():
+        table.insert(2, "transcript", steps)  # "Done." cannot be judged without what was done.
 
     book = Workbook()
     sheet: Any = book.active

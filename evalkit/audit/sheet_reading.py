@@ -15,6 +15,7 @@ from evalkit.results.evaluation import Evaluation
 from evalkit.results.outcomes import unfinished
 from evalkit.sources.tables.columns import read_table
 from evalkit.sources.tables.headers import squash
+from evalkit.transcript import transcript
 from evalkit.words import listing, quoted, visible, without_shared_opening
 
 _OTHER_RESULTS = (
@@ -37,8 +38,11 @@ def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
 
     sheet = _read_rows(table, data, path)
     runs = _find_runs(sheet, data.runs, path)
-    if "response" in table and "response" in runs:
-        _check_responses(table["response"], runs["response"], path)
+    if "steps" in runs:
+        runs["transcript"] = runs["steps"].map(transcript)
+    for name in ("response", "transcript"):
+        if name in table and name in runs:
+            _check_texts(table[name], runs[name], path)
     if sheet["label"].isna().all():
         raise EvaluationError(
             f"{path} has no labels yet. Type pass or fail in its label column, and save it."
@@ -122,7 +126,7 @@ def _find_runs(sheet: pd.DataFrame, runs: pd.DataFrame, path: Path) -> pd.DataFr
     return found
 
 
-def _check_responses(shown: pd.Series, saved: pd.Series, path: Path) -> None:
+def _check_texts(shown: pd.Series, saved: pd.Series, path: Path) -> None:
     """A label belongs to a response. A rerun has the same keys, and other responses."""
     for row in shown.index:
         theirs, ours = _comparable(shown[row]), _comparable(saved[row])
@@ -130,9 +134,9 @@ def _check_responses(shown: pd.Series, saved: pd.Series, path: Path) -> None:
         if not (ours.startswith(start) and ours.endswith(rest[-1]) if rest else theirs == ours):
             theirs, ours = without_shared_opening(theirs, ours)
             raise EvaluationError(
-                f"{path}, row {row}: the response is {quoted(theirs)}, but the saved result has "
-                f"{quoted(ours)}. {_OTHER_RESULTS} If a spreadsheet changed the text as it saved, "
-                "delete the response column."
+                f"{path}, row {row}: the {shown.name} is {quoted(theirs)}, but the saved result "
+                f"has {quoted(ours)}. {_OTHER_RESULTS} If a spreadsheet changed the text as it "
+                f"saved, delete the {shown.name} column."
             )
 
 

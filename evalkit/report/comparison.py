@@ -2,17 +2,19 @@
 
 import inspect
 import os
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from typing import Any
 
 import pandas as pd
 
 from evalkit.audit.rates import Audit, apply_audit, audit_notes
+from evalkit.audit.sheet import write_sheet
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, write_whole
 from evalkit.report.cautions import empty_responses, notes_on
 from evalkit.report.page import as_fragment, as_page
-from evalkit.report.text import for_terminal
+from evalkit.report.text import for_terminal, sample_summary
 from evalkit.results.alignment import align_evaluation
 from evalkit.results.change import Change, measure_change
 from evalkit.results.decision import Decision
@@ -51,6 +53,9 @@ class Comparison:
     notes: tuple[str, ...]
     warnings: tuple[str, ...]
     measures: tuple[dict[str, Any], ...]
+    files: tuple[str, ...]
+    models: Mapping[str, str]
+    headlines: tuple[str, ...]
 
     @property
     def case_count(self) -> int:
@@ -104,6 +109,11 @@ class Comparison:
         # Text in triple quotes is indented like the code around it.
         write_whole(as_path(path), as_page(self, memo and inspect.cleandoc(memo)))
 
+    def save_sheet(self, path: str | os.PathLike[str], size: int = 100, seed: int = 0) -> None:
+        """Draw results into a new spreadsheet, to audit their grader, as `evalkit sample` does."""
+        sample = write_sheet(self.slots, self.plan, as_path(path), size, seed)
+        print(sample_summary(sample, self.plan, size, str(path)))
+
     def __repr__(self) -> str:
         return for_terminal(self)
 
@@ -126,6 +136,8 @@ def compare(data: Evaluation) -> Comparison:
     warnings = list(data.warnings)
     if decision is not None:
         warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
+    if audit is not None and audit.warning:
+        warnings.append(audit.warning)
     amounts = dict.fromkeys(data.measures) | {
         rule["measure"]: rule.get("if_missing") for rule in plan.require if "max_ratio" in rule
     }
@@ -143,6 +155,9 @@ def compare(data: Evaluation) -> Comparison:
         notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
         warnings=tuple(warnings),
         measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
+        files=data.files,
+        models=data.models,
+        headlines=data.headlines,
     )
 
 

@@ -1,23 +1,24 @@
 """A comparison as HTML: one file for a colleague, or the same view in a notebook.
 
-Only inline styles and translucent colors are used. An untrusted notebook strips anything else,
-and they read on a light or a dark page alike. This module picks what to show, worst first, and
-report.html.jinja words it.
+The look is made of inline styles and translucent colors: an untrusted notebook strips anything
+else, and they read on a light or a dark page alike. This module picks what to show, and
+page.html.jinja words it, with the pieces in parts.html.jinja.
 """
 
 from __future__ import annotations
 
-from collections import defaultdict
 from dataclasses import dataclass
 from functools import cache
-from importlib.resources import files
 from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
 from evalkit import words
-from evalkit.report.text import shown_k, worst_grader_errors, worst_slices
+from evalkit.plots.limits import gauge
+from evalkit.report import highlights
 from evalkit.results.outcomes import unfinished
+from evalkit.results.plan import Plan
+from evalkit.transcript import transcript
 from evalkit.words import label, visible
 
 if TYPE_CHECKING:
@@ -56,7 +57,7 @@ class Axis:
 
 
 def as_page(results: Comparison, memo: str | None = None) -> str:
-    """Return a whole HTML document, with every section open so that it prints."""
+    """Return a whole HTML document, in which the long lists are folded until it is printed."""
     return _render(results, page=True, most=MOST_IN_FILE, memo=memo)
 
 
@@ -66,30 +67,32 @@ def as_fragment(results: Comparison) -> str:
 
 
 def _render(results: Comparison, page: bool, most: int, memo: str | None = None) -> str:
-    slots, change = results.slots, results.change
-    slices = worst_slices(results, most)
-    grader_errors, wrong = worst_grader_errors(results, most)
+    slots, change, plan = results.slots, results.change, results.plan
+    slices = _shortlist(highlights.ranked_slices(results).reset_index(), most)
     changes = [] if change is None else [*change.interval, *change.unfinished_range]
-    slice_changes = slices["change_interval"].explode() if "change" in slices else []
+    slice_changes = [end for row in slices.rows for end in row.get("change_interval", ())]
+    gauges = map(gauge, results.decision.requirements if results.decision else ())
     return _template().render(
         page=page,
         memo=memo,
         results=results,
-        plan=results.plan,
+        plan=plan,
+        rule=highlights.rule_in_words(results),
+        gauges=[(one, Axis(*one.ends)) for one in gauges],
         versions=results.versions.to_dict("index"),
-        ks=shown_k(results),
+        ks=highlights.shown_k(results),
         asks=bool(slots["confirmation_required"].any()),
         rate_axis=Axis(0, 1),
-        change_axis=_around_zero([*changes, results.plan.margin or 0]),
+        change_axis=_around_zero([*changes, plan.margin or 0]),
         slice_axis=_around_zero(slice_changes),
-        slices=Shortlist(
-            _records(slices.reset_index()), 0 if slices.empty else _count(results.slices)
-        ),
-        forbidden=_forbidden(results, most),
-        open_slots=_unfinished(results, most),
-        worst=_worst_cases(results, most),
-        audit_errors=results.audit and _shortlist(results.audit.errors, most),
-        grader_errors=Shortlist(_records(grader_errors), wrong),
+        slices=slices,
+        forbidden=_candidate_first(slots[slots["confirmation_failure"]], plan, most),
+        open_slots=_candidate_first(slots[unfinished(slots)], plan, most),
+        causes=Shortlist(*highlights.unfinished_causes(results, most)),
+        worse=_cases(results, -1, most),
+        improved=change and _cases(results, 1, most),
+        audit_errors=results.audit and _grader_errors(results.audit.errors, most),
+        grader_errors=None if results.grader is None else _grader_errors(results.grader, most),
     )
 
 
@@ -100,47 +103,38 @@ def _around_zero(changes: Any) -> Axis:
     return Axis(-reach, reach)
 
 
-def _forbidden(results: Comparison, most: int) -> Shortlist:
-    slots = results.slots
-    return _shortlist(_candidate_first(slots[slots["confirmation_failure"]], results), most)
+def _candidate_first(slots: pd.DataFrame, plan: Plan, most: int) -> Shortlist:
+    ranked = slots.sort_values("version_id", key=lambda ids: ids == plan.baseline, kind="stable")
+    return _shortlist(ranked, most)
 
 
-def _unfinished(results: Comparison, most: int) -> Shortlist:
-    return _shortlist(_candidate_first(results.slots[unfinished(results.slots)], results), most)
+def _grader_errors(audited: pd.DataFrame, most: int) -> Shortlist:
+    total = int((audited["grader_error"] != "agrees").sum())
+    return Shortlist(_records(highlights.grader_errors(audited, most)), total)
 
 
-def _candidate_first(slots: pd.DataFrame, results: Comparison) -> pd.DataFrame:
-    baseline = results.plan.baseline
-    return slots.sort_values("version_id", key=lambda ids: ids == baseline, kind="stable")
+def _cases(results: Comparison, direction: int, most: int) -> Shortlist:
+    """Return the cases that got worse (-1) or improved (+1); of a lone version, those that fail.
 
-
-def _worst_cases(results: Comparison, most: int) -> Shortlist:
-    """Return the regressions, or a lone version's failing cases, each with a few of its slots."""
+    Each has a few of its `trials`, and a trial is a list with each version's slot.
+    """
     slots, plan = results.slots, results.plan
     if results.cases is None:
-        cases = slots.groupby("case_id")["task_pass"].mean().to_frame("baseline")
-        bad = cases[cases["baseline"] < 1].sort_values("baseline", kind="stable")
+        rates = slots.groupby("case_id")["task_pass"].mean()
+        ranked = rates[rates < 1].sort_values(kind="stable").to_frame("baseline")
     else:
-        bad = results.cases[results.cases["change"] < 0]
-        bad = bad.sort_values("change", key=lambda change: change.round(9), kind="stable")
-    chosen = slots[slots["case_id"].isin(bad.index[:most])]
-    # What shows a loss is a success of the baseline beside a failure of the candidate.
-    later = chosen["task_pass"] == (chosen["version_id"] == plan.versions[-1])
-    chosen = chosen.iloc[later.to_numpy().argsort(kind="stable")]
-    shown = defaultdict(list)
-    for slot in _records(chosen.groupby(["case_id", "version_id"]).head(MOST_TRIALS)):
-        shown[slot["case_id"], slot["version_id"]].append(slot)
-    rows = []
-    for case in _records(bad.head(most).reset_index()):
-        sides = {
-            v: Shortlist(shown[case["case_id"], v], len(plan.trial_ids)) for v in plan.versions
-        }
-        rows.append(case | {"about": sides[plan.baseline].rows[0], "sides": sides})
-    return Shortlist(rows, len(bad))
-
-
-def _count(table: pd.DataFrame | None) -> int:
-    return 0 if table is None else len(table)
+        ranked = highlights.changed_cases(results.cases, direction)
+    cases = _shortlist(ranked.reset_index(), most)
+    by_case = slots[slots["case_id"].isin(ranked.index[:most])].groupby("case_id")
+    for case in cases.rows:
+        own = by_case.get_group(case["case_id"])
+        # The trials that show the change are those on which the versions differ in its direction.
+        sign = own["version_id"].eq(plan.versions[-1]).map({True: direction, False: -direction})
+        telling = (sign * own["task_pass"]).groupby(own["trial_id"]).sum().nlargest(MOST_TRIALS)
+        shown = _records(own[own["trial_id"].isin(telling.index)])
+        trials = [[s for s in shown if s["trial_id"] == trial] for trial in sorted(telling.index)]
+        case["trials"] = Shortlist(trials, len(plan.trial_ids))
+    return cases
 
 
 def _shortlist(table: pd.DataFrame, most: int) -> Shortlist:
@@ -173,9 +167,10 @@ def _escaped(value: object) -> object:
 
 @cache
 def _template() -> Template:
-    from jinja2 import Environment, StrictUndefined
+    from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
+        loader=PackageLoader("evalkit.report", "."),
         autoescape=True,
         finalize=_escaped,
         undefined=StrictUndefined,
@@ -191,6 +186,8 @@ def _template() -> Template:
         "number": "{:,}".format,
         "id": lambda text: label(text, 80),
         "ends": _ends,
+        "amounts": highlights.amounts,
+        "ratio": highlights.ratio_in_words,
+        "transcript": transcript,
     }
-    source = files("evalkit.report").joinpath("page.html.jinja").read_text(encoding="utf-8")
-    return environment.from_string(source)
+    return environment.get_template("page.html.jinja")

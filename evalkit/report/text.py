@@ -7,10 +7,20 @@ from collections.abc import Callable, Iterable, Mapping
 from typing import TYPE_CHECKING, Any
 from unicodedata import east_asian_width
 
-import numpy as np
 import pandas as pd
 
 from evalkit import words
+from evalkit.plots.limits import gauge
+from evalkit.report.highlights import (
+    amounts,
+    changed_cases,
+    grader_errors,
+    ranked_slices,
+    ratio_in_words,
+    rule_in_words,
+    shown_k,
+    unfinished_causes,
+)
 from evalkit.results.plan import Plan
 from evalkit.words import counted, percent, percent_range, points, points_range
 
@@ -19,12 +29,12 @@ if TYPE_CHECKING:
 
 WIDTH = 80
 MOST_ROWS = 10
-MOST_K = 5
 
 
 def for_terminal(results: Comparison) -> str:
     """Return the sections that apply, with a blank line between them."""
-    sections = [_decision, _coverage, _scores, _audit, _slices, _grader, _changed_cases, _notes]
+    sections = [_decision, _setting, _amounts, _coverage, _scores, _audit, _slices, _grader]
+    sections += [_changed_cases, _notes]
     return "\n\n".join("\n".join(lines) for part in sections if (lines := part(results)))
 
 
@@ -43,8 +53,8 @@ def sample_summary(sample: pd.DataFrame, plan: Plan, size: int, name: str) -> st
             "with --column response=NAME."
         )
     said.append(
-        "Type pass or fail in the label column, save the file, and give it to evalkit compare "
-        "with --audit."
+        "Open it in a spreadsheet program, type pass or fail in the label column, and save it. "
+        "Then give it to evalkit compare with --audit (in Python, to read_evaluation as audit=)."
     )
     return "\n".join(line for sentence in said for line in wrap(sentence, ""))
 
@@ -73,7 +83,7 @@ def columns(text: str) -> int:
 def table(rows: list[list[str]], left: int = 1) -> list[str]:
     """Line up cells in columns. The first `left` columns hold words, and the rest numbers."""
     widths = [max(map(columns, column)) for column in zip(*rows, strict=True)]
-    aligns = "<" * left + ">" * (len(widths) - left)
+    aligns = ("<" * left + ">" * len(widths))[: len(widths)]
     return [
         "".join(
             f"  {cell:{align}{width - columns(cell) + len(cell)}}"
@@ -83,43 +93,56 @@ def table(rows: list[list[str]], left: int = 1) -> list[str]:
     ]
 
 
-def shown_k(results: Comparison) -> list[int]:
-    """Return the k for which pass^k is shown: the first few after 1, and the last."""
-    trials = len(results.plan.trial_ids)
-    return sorted({*range(2, min(trials, MOST_K)), trials} - {1})
-
-
-def worst_slices(results: Comparison, most: int) -> pd.DataFrame:
-    """Return the slices that lost most or, for a lone version, scored least."""
-    slices = results.slices
-    # With one slice, or a slice for each case, the other sections have said it all.
-    if slices is None or len(slices) in (1, results.case_count):
-        return pd.DataFrame()
-    return slices.nsmallest(most, "baseline" if results.change is None else "change")
-
-
-def worst_grader_errors(results: Comparison, most: int) -> tuple[pd.DataFrame, int]:
-    """Return the worst errors (passed confirmation failures, then false passes) and the total."""
-    if results.grader is None:
-        return pd.DataFrame(), 0
-    passed, good = (results.grader[name].to_numpy(bool) for name in ("judge_pass", "behavior_pass"))
-    wrong = np.flatnonzero(passed != good)
-    # Only row numbers are sorted: copying every wrong row is slow at a million slots.
-    order = np.lexsort((good[wrong], ~results.grader["confirmation_failure"].to_numpy()[wrong]))
-    return results.grader.iloc[wrong[order[:most]]], len(wrong)
+def _bullets(title: str, items: Iterable[str], mark: str = "-") -> list[str]:
+    lines = [line for item in items for line in wrap(item, f"  {mark} ")]
+    return [title, *lines] if lines else []
 
 
 def _decision(results: Comparison) -> list[str]:
-    plan, decision = results.plan, results.decision
+    if (decision := results.decision) is None:
+        lines = wrap(f"One version, {results.plan.baseline}, so there is no decision.", "")
+    else:
+        # A requirement that is met is listed with the rule.
+        reasons = [r.message for r in decision.reasons if r.code != "requirement_met"]
+        lines = _bullets(f"Decision: {decision.headline}", reasons)
+    return [
+        *lines,
+        *_bullets("Warnings", results.warnings, "!"),
+        *_bullets("What would settle it", decision.next_steps if decision else []),
+    ]
+
+
+def _setting(results: Comparison) -> list[str]:
+    plan = results.plan
     size = f"{counted(results.case_count, 'case')}, {counted(len(plan.trial_ids), 'trial')} each"
-    if decision is None:
-        return wrap(f"One version, {plan.baseline}, so there is no decision: {size}.", "")
-    reasons = [line for reason in decision.reasons for line in wrap(reason.message, "  - ")]
-    setting = f"Baseline {plan.baseline}, candidate {plan.candidate}; {size}; {plan.rule} rule."
+    names = [
+        v + (f" ({results.models[v]})" if results.models.get(v, v) != v else "")
+        for v in plan.versions
+    ]
+    about = [f"{'Baseline' if plan.candidate else 'Version'} {', candidate '.join(names)}; {size}."]
+    about += [f"Read from {', '.join(results.files)}."] if results.files else []
+    lines = _bullets("What was compared", [*about, *results.headlines])
+    if results.decision is None:
+        return lines
+    rule = rule_in_words(results)
+    for one in map(gauge, results.decision.requirements):
+        rule.append(
+            f"{one.name} ({one.unit}) must be {one.asked}. It is {one.found}: {one.outcome}."
+        )
     if results.audit:
-        setting += " The decision rests on the grader's verdicts, not on the corrected rates."
-        reasons += wrap(results.audit.warning or "", "  ! ")
-    return [f"Decision: {decision.headline}", *reasons, *wrap(setting)]
+        rule.append("The decision rests on the grader's verdicts, not on the corrected rates.")
+    return lines + _bullets(f"The {plan.rule} rule", rule)
+
+
+def _amounts(results: Comparison) -> list[str]:
+    rows, ratios, versions = {}, [], results.plan.versions
+    for one in results.measures:
+        name = label(one["measure"], 20)
+        rows[f"{name}, mean"] = amounts(one["means"], versions)
+        rows[f"{name}, largest"] = amounts(one["largest"], versions)
+        if ratio := ratio_in_words(one):
+            ratios += wrap(f"{name}: {ratio}.")
+    return [*_by_version(results, "Amounts per slot", rows), *ratios] if rows else []
 
 
 def _by_version(results: Comparison, title: str, rows: Mapping[str, Iterable[str]]) -> list[str]:
@@ -136,7 +159,16 @@ def _coverage(results: Comparison) -> list[str]:
         "missing": "Missing",
     }
     rows = {name: results.versions[column].map("{:,}".format) for column, name in names.items()}
-    return _by_version(results, "Coverage", rows)
+    lines = _by_version(results, "Coverage", rows)
+    causes, total = unfinished_causes(results, MOST_ROWS)
+    said = []
+    for cause in causes:
+        if cause["message"]:
+            counts = " and ".join(f"{n:,} of {label(v)}" for v, n in cause["counts"].items() if n)
+            message = words.label(" ".join(cause["message"].split()), 300)
+            like = "messages such as" if cause["varies"] else "the message"
+            said.append(f"{cause['kind'].capitalize()}, {counts}, with {like}: {message}")
+    return lines + _bullets("  Why:", said) + _more(total)
 
 
 def _scores(results: Comparison) -> list[str]:
@@ -161,7 +193,8 @@ def _scores(results: Comparison) -> list[str]:
         lines += ["", *wrap(f"Change: {points(change.estimate)} points (95% interval {interval}).")]
         if len(set(change.unfinished_range)) > 1:
             reach = points_range(change.unfinished_range)
-            lines += wrap(f"Had the unfinished slots gone either way: {reach} points.")
+            which = "missing and ungraded" if results.plan.errors == "failures" else "unfinished"
+            lines += wrap(f"Had the {which} slots gone either way: {reach} points.")
     return lines
 
 
@@ -182,80 +215,62 @@ def _audit(results: Comparison) -> list[str]:
         for name, (key, write) in shown.items()
     }
     title = "Audit of the grader (unfinished slots stay failures)"
-    errors = _error_rows(audit.errors, len(audit.errors))
+    errors = _error_rows(audit.errors)
     return [*_by_version(results, title, rows), *(["", *errors] if errors else [])]
 
 
 def _slices(results: Comparison) -> list[str]:
-    if results.slices is None or (worst := worst_slices(results, MOST_ROWS)).empty:
+    if (slices := ranked_slices(results)).empty:
         return []
-    if results.change is None:
-        rows = [["Slice", "Cases", "Task rate", "95% interval"]] + [
-            [
-                label(s.Index),
-                f"{s.cases:,}",
-                percent(s.baseline),
-                percent_range(s.baseline_interval),
-            ]
-            for s in worst.itertuples()
-        ]
-    else:
-        rows = [["Slice", "Cases", "Baseline", "Candidate", "Change", "95% interval"]] + [
-            [
-                label(s.Index, 20),
-                f"{s.cases:,}",
-                percent(s.baseline),
-                percent(s.candidate),
-                points(s.change),
-                points_range(s.change_interval),
-            ]
-            for s in worst.itertuples()
-        ]
-    return ["Slices, worst first", *table(rows), *_more(len(results.slices))]
+    paired = results.change is not None
+    scores = ["Baseline", "Candidate", "Change"] if paired else ["Task rate"]
+    rows = [["Slice", "Cases", *scores, "95% interval"]]
+    for one in slices.head(MOST_ROWS).itertuples():
+        row = [label(one.Index, 20), f"{one.cases:,}", percent(one.baseline)]
+        if paired:
+            row += [percent(one.candidate), points(one.change), points_range(one.change_interval)]
+        else:
+            row += [percent_range(one.baseline_interval)]
+        rows.append(row)
+    return ["Slices, worst first", *table(rows), *_more(len(slices))]
 
 
 def _grader(results: Comparison) -> list[str]:
-    if (counts := results.grader_counts()) is None:
+    if results.grader is None or (counts := results.grader_counts()) is None:
         return []
     summary = (
         f"{counts['audited']:,} audited: "
         f"{counted(counts['false_passes'], 'false pass', 'false passes')}, "
         f"{counted(counts['false_fails'], 'false fail')}."
     )
-    return ["Grader errors", *wrap(summary), *_error_rows(*worst_grader_errors(results, MOST_ROWS))]
+    return ["Grader errors", *wrap(summary), *_error_rows(results.grader)]
 
 
-def _error_rows(errors: pd.DataFrame, total: int) -> list[str]:
-    rows = [
-        [
-            e.grader_error.replace("_", " "),
-            label(e.case_id, 24),
-            label(e.version_id, 13),
-            f"trial {e.trial_id}",
-        ]
-        for e in errors.head(MOST_ROWS).itertuples()
-    ]
-    return [*(table(rows, 4) if rows else []), *_more(total)]
+def _error_rows(audited: pd.DataFrame) -> list[str]:
+    rows = []
+    for slot in grader_errors(audited, MOST_ROWS).itertuples():
+        key = [label(slot.case_id, 24), label(slot.version_id, 13), f"trial {slot.trial_id}"]
+        rows.append([slot.grader_error.replace("_", " "), *key])
+    return [*table(rows, 4), *_more((audited["grader_error"] != "agrees").sum())]
 
 
 def _changed_cases(results: Comparison) -> list[str]:
     if results.cases is None or (change := results.change) is None:
         return []
-    changed = results.cases[results.cases["change"] != 0]
-    lines = ["Changed cases, worst first"]
+    lines = ["Changed cases, largest first"]
     lines += wrap(f"{change.worse:,} worse, {change.improved:,} improved, {change.tied:,} tied.")
-    if not changed.empty:
-        rows = [
-            [label(c.Index, 44), percent(c.baseline), percent(c.candidate), points(c.change)]
-            for c in changed.nsmallest(MOST_ROWS, "change").itertuples()
-        ]
-        lines += table([["Case", "Baseline", "Candidate", "Change"], *rows])
-    return lines + _more(len(changed))
+    for title, direction in [("Worse", -1), ("Improved", 1)]:
+        changed = changed_cases(results.cases, direction)
+        rows = [[title, "Baseline", "Candidate", "Change"]]
+        for case, old, new, difference in changed.head(MOST_ROWS).itertuples():
+            rows.append([label(case, 44), percent(old), percent(new), points(difference)])
+        if not changed.empty:
+            lines += ["", *table(rows), *_more(len(changed))]
+    return lines
 
 
 def _notes(results: Comparison) -> list[str]:
-    lines = [line for note in results.notes for line in wrap(note, "  - ")]
-    return ["Notes", *lines] if lines else []
+    return _bullets("Notes", [note for note in results.notes if note not in results.headlines])
 
 
 def _more(rows: int) -> list[str]:

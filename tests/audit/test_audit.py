@@ -91,7 +91,7 @@ def test_audit_changes_no_score_but_warns_beside_a_pass_that_it_undercuts():
     data = evaluation("evidence", A="P" * 20 + "F" * 20, B="P" * 40)
     results = audited(data, A="T" * 20 + "F" * 20, B="F" * 30 + "T" * 10)
     plain = ek.compare(data).to_dict()
-    assert results.to_dict() | {"audit": None} == plain
+    assert results.to_dict() | {"audit": None} == plain | {"warnings": [results.audit.warning]}
     assert plain["decision"]["verdict"] == "passes"
     for shown in (repr(results), results._repr_html_()):
         assert "does not bear out this pass" in shown

@@ -1,6 +1,8 @@
 """The audit sheet: written as text, and read back only against the results it came from."""
 
 import io
+import json
+from dataclasses import replace
 
 import openpyxl
 import pandas as pd
@@ -39,7 +41,7 @@ def workbook(data):
 
 def filled(data, path):
     book = workbook(data)
-    for cell in book.active["D"][1:]:
+    for cell in next(column for column in book.active.columns if column[0].value == "label")[1:]:
         cell.value = "pass"
     book.save(path)
     return path
@@ -87,6 +89,47 @@ def test_sheet_of_a_rerun_is_refused(tmp_path):
     path = filled(lone({"a": "20 pounds"}), tmp_path / "audit.xlsx")
     with pytest.raises(ek.EvaluationError, match="row 2: the response is '20 pounds', but .*'25"):
         add_audit(lone({"a": "25 pounds"}), path)
+
+
+def acting(result):
+    data = lone({"a": "Done."})
+    steps = json.dumps(
+        [{"name": "refund", "args": {"order": 7}}, {"role": "tool", "content": result}]
+    )
+    return replace(data, runs=data.runs.assign(steps=steps))
+
+
+def test_sheet_shows_what_a_run_did_and_belongs_to_that_run(tmp_path):
+    header, row = workbook(acting("locked")).active.values
+    assert header[2:5] == ("transcript", "response", "label")
+    assert row[2:4] == ("call: refund(order=7)\nresult: locked", "Done.")
+    path = filled(acting("locked"), tmp_path / "audit.xlsx")
+    assert add_audit(acting("locked"), path).audit["label"].tolist() == [True]
+    with pytest.raises(ek.EvaluationError, match="row 2: the transcript is .*locked"):
+        add_audit(acting("refunded"), path)
+
+
+def test_sheet_from_before_transcripts_and_escaped_marks_still_reads(typed, tmp_path):
+    path = filled(lone({"a": "Done."}), tmp_path / "audit.xlsx")
+    assert len(add_audit(acting("locked"), path).audit) == 1
+    data = lone({"a\u202e": "b\u2066c" + "d" * 40_000})
+    kept = "b\u2066c" + "d" * 15_997 + "\n[8,003 characters left out]\n" + "d" * 16_000
+    assert (
+        typed("case_id,label,response", f'a\u202e,pass,"{kept}"', data=data).audit.total("audited")
+        == 1
+    )
+
+
+def test_a_sheet_is_drawn_from_python_and_never_over_labels(tmp_path, capsys):
+    results, path = ek.compare(ek.read_evaluation()), tmp_path / "audit.xlsx"
+    results.save_sheet(str(path), size=6)
+    assert "3 of A and 3 of B" in capsys.readouterr().out
+    before = path.read_bytes()
+    with pytest.raises(ek.EvaluationError, match="may hold labels"):
+        results.save_sheet(path)
+    with pytest.raises(ek.EvaluationError, match="size is '6'. Give a whole number"):
+        results.save_sheet(tmp_path / "other.xlsx", size="6")
+    assert path.read_bytes() == before and list(tmp_path.iterdir()) == [path]
 
 
 def test_long_responses_that_differ_are_shown_from_where_they_part(tmp_path):
