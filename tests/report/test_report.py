@@ -215,7 +215,7 @@ def test_every_changed_case_is_on_the_page(logs):
 def test_errors_that_differ_only_in_ids_are_one_cause_and_statuses_stay_apart():
     def outcome(n, version, trial):
         if version == "A":
-            return {"status": "completed", "grader_message": "judge is down"}
+            return {"status": "completed", "task_met": None, "grader_message": "judge is down"}
         return {"status": "error", "error": f"HTTP {429 if n < 7 else 500}, req_a{n} took 1.{n}s"}
 
     results = compared(numbered(10), outcome, ek.Plan("A", "B"))

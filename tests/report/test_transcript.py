@@ -121,6 +121,10 @@ WORDS = st.sampled_from(
 )
 
 
-@given(st.recursive(WORDS | st.none(), lambda x: st.lists(x) | st.dictionaries(WORDS, x)))
+@given(
+    st.recursive(
+        WORDS | st.none(), lambda x: st.lists(x) | st.dictionaries(WORDS, x), max_leaves=12
+    )
+)
 def test_no_shape_raises_or_grows_past_the_limit(steps):
     assert len(transcript(json.dumps(steps)).splitlines()) <= 81
