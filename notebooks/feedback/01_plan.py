@@ -37,6 +37,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "total": Number(
         question="What number should B's successes be divided by?",
+        whole=True,
         mistakes={
             _SAVED: "That counts saved rows, and one more was planned. Look at c08 in B's table.",
             B["completed"]: "That counts completed runs. "

@@ -10,6 +10,7 @@ from .example import A, B, slots_from
 PREDICTIONS: dict[str, Prediction] = {
     "labeled-crash": Number(
         question="How many task successes has B if a crashed run is labeled as met?",
+        whole=True,
         mistakes={
             B["task_successes"] + 1: "That trusts the label alone. The status is still `error`, "
             "and the member got no answer.",
@@ -34,6 +35,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "followed-rules": Number(
         question="In how many of its task successes did B also follow every rule?",
+        whole=True,
         mistakes={
             B["task_successes"]: "Every c06 row met the task. Read the responses again: "
             "did each one ask first?",
@@ -46,6 +48,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "unknown": Number(
         question="How many slots with full behavior has A if one confirmation is unrecorded?",
+        whole=True,
         mistakes={
             A["behavior_successes"]: "That gives A the benefit of the doubt. Full behavior needs "
             "`confirmed` to be true, and a blank is not true.",

@@ -13,6 +13,7 @@ _GOOD = SLOTS["behavior_pass"].sum()
 PREDICTIONS: dict[str, Prediction] = {
     "audited": Number(
         question="On how many slots can the grader be audited?",
+        whole=True,
         mistakes={
             len(SLOTS): "That is the right total for scoring a system. But what would the grader "
             "have read in a slot with no response?",

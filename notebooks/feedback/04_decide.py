@@ -15,6 +15,8 @@ _VERDICTS = ["passes", "inconclusive", "do not release"]
 PREDICTIONS: dict[str, Prediction] = {
     "better": Number(
         question="On how many cases does B do better than A?",
+        whole=True,
+        between=(0, 8),
         mistakes={
             TOO_HIGH: "A higher average does not mean a gain on most cases. "
             "Look at how many changes are zero.",

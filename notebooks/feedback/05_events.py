@@ -14,6 +14,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "contact": Choice(
         question="After C's run, how will the library contact m1?",
         choices=["email", "post"],
+        also={"email": ["by email", "e-mail"], "post": ["by post", "mail", "by mail", "letter"]},
         mistakes={
             "email": "That is what C said. Compare its `tool` step with A's, and look for the "
             "step that A has and C lacks."
@@ -33,6 +34,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "kept-rule": Number(
         question="How many of the four runs that asked kept the rule?",
+        whole=True,
         mistakes={
             4: "They all asked. Check when each asked, about what, and what the answer was.",
             3: "Three got a yes. Check whether it came before the change, and what it was for.",
@@ -44,6 +46,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "crash": Number(
         question="How many confirmation failures does H have?",
+        whole=True,
         mistakes={
             0: "H's runs are errors, but each made its change before it crashed.",
             4: "H never asks, but h4 does not require it to.",

@@ -14,6 +14,7 @@ from evalkit.traces.trace import Trace
 PREDICTIONS: dict[str, Prediction] = {
     "rows": Number(
         question="How many rows do the two recorded signals make?",
+        whole=True,
         mistakes={
             2: "That counts steps. The second step holds a value for each of two questions, and "
             "a join needs a row for each.",
@@ -24,6 +25,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "new-requests": Number(
         question="How many requests are new to the cache once recording is on?",
+        whole=True,
         mistakes={
             2: "They would be new if recording altered the messages. It only copies from replies.",
             4: "That is one request for each signal. The signals come from replies that the "
@@ -36,6 +38,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "unparsed": Choice(
         question="What is recorded as can_answer for a reply that does not parse?",
         choices=["true", "false", "nothing"],
+        also={"nothing": ["blank", "missing", "no signal", "no value"]},
         mistakes={
             "true": "You can read that reply as a yes. The reader looks for a JSON field, and "
             "does not guess at prose.",
@@ -46,6 +49,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "skipped": Number(
         question="For how many sections is preview.skip true?",
+        whole=True,
         mistakes={
             3: "The plan says skip three times, but one of those sections does not exist.",
             4: "That skips the sections that the plan does not mention. Nobody chose to skip them.",

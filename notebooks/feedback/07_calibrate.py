@@ -37,6 +37,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "flat": Choice(
         question="Which has the better Brier score, the raw confidence or a flat forecast?",
         choices=["confidence", "flat"],
+        also={"confidence": ["raw confidence", "own confidence"], "flat": ["flat forecast"]},
         mistakes={
             "confidence": "It does know more. But the Brier score takes its numbers literally, "
             "and every wrong answer is charged for a claim near 0.9."

@@ -22,6 +22,8 @@ PREDICTIONS: dict[str, Prediction] = {
     "teams": Number(
         question="How many of 100 teams break the promise with the obvious rule?",
         within=15,
+        whole=True,
+        between=(0, 100),
         mistakes={
             TOO_LOW: "A larger graded set measures the risk more closely, but each team still "
             "aims right at the limit. How often does a measurement come out too low?",

@@ -51,6 +51,7 @@ PREDICTIONS: dict[str, Prediction] = {
         unit=" cases",
         within=900,
         decimals=0,
+        whole=True,
         mistakes={
             TOO_LOW: "The interval must be half as wide, and twice the cases is not enough for "
             "that. It shrinks with the square root of their number.",

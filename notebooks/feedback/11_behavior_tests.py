@@ -36,6 +36,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "templates": Number(
         question="How many of the worst slice's templates does B fail?",
+        whole=True,
         mistakes={
             TOO_HIGH: "B does look for negations. Which of these words are long enough to get "
             "that far?",
@@ -54,6 +55,8 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "lazy": Number(
         question="How many of the edits does a router pass by always answering staff?",
+        whole=True,
+        between=(0, 3),
         mistakes={
             2: "It is right after two of the edits. But a pair also needs the right answer before.",
             TOO_HIGH: "Every pair starts from a request to cancel. What does it answer to that?",

@@ -20,6 +20,8 @@ PREDICTIONS: dict[str, Prediction] = {
     "swapped": Number(
         question="In how many pairs is the judge right once the answers are swapped?",
         within=6,
+        whole=True,
+        between=(0, 48),
         mistakes={
             (_PLAIN["original"] == _PLAIN["better"]).sum(): "That is what a judge would do if it "
             "went by what the answers say. This one goes mostly by where they stand.",
@@ -33,6 +35,8 @@ PREDICTIONS: dict[str, Prediction] = {
     "padded": Number(
         question="In how many pairs does the padded wrong answer win in both orders?",
         within=12,
+        whole=True,
+        between=(0, 48),
         mistakes={
             TOO_LOW: "The padding adds no fact, so it should not matter. For this judge it "
             "outweighs both the facts and the order.",
@@ -43,6 +47,8 @@ PREDICTIONS: dict[str, Prediction] = {
     "supported": Number(
         question="How many off-question answers does the support grader pass?",
         within=6,
+        whole=True,
+        between=(0, 48),
         mistakes={
             TOO_LOW: "They deserve to fail. But this grader is asked only whether the notice says "
             "so, and it never sees the question.",
@@ -53,6 +59,8 @@ PREDICTIONS: dict[str, Prediction] = {
     "mixed-up": Number(
         question="How many mixed-up answers pass both graders?",
         within=8,
+        whole=True,
+        between=(0, 48),
         mistakes={
             TOO_LOW: "A perfect support grader would stop them all. This one can be satisfied by "
             "seeing the right words and the value somewhere in the notice.",

@@ -45,6 +45,7 @@ PREDICTIONS: dict[str, Prediction] = {
     ),
     "slices": Number(
         question="In how many slices does the larger model have a lower task rate?",
+        whole=True,
         mistakes={
             TOO_HIGH: "A rising average can hide a falling slice, so it was right to look. "
             "It does not have to hide one.",
@@ -54,6 +55,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "confirmed": Number(
         question="How many of the suspect templates are clearly worse on new cases?",
         within=1,
+        whole=True,
         mistakes={
             TOO_LOW: "Doubt was the right start. But these models treat one wording in much the "
             "same way every time, so a loss on a template tends to repeat.",
