@@ -10,11 +10,9 @@ from pathlib import Path
 from typing import Any
 
 from evalkit.audit.sheet import write_sheet
-from evalkit.checks.plan import RULES
+from evalkit.checks.plan import ERRORS, RULES
 from evalkit.errors import EvaluationError
-from evalkit.files import write_whole
 from evalkit.report.comparison import compare
-from evalkit.report.page import as_page
 from evalkit.report.text import sample_summary
 from evalkit.results.alignment import align_evaluation
 from evalkit.sources.reading import read_evaluation, read_in_any_order
@@ -62,12 +60,14 @@ def _start(options: argparse.Namespace) -> int:
 
 def _compare(options: argparse.Namespace) -> int:
     if options.report is not None:
-        _check_report(options.report, [*options.paths, *filter(None, [options.audit])])
-    deciding = {"rule": options.rule, "margin": options.margin, "audit": options.audit}
+        others = filter(None, [options.audit, options.cases, options.plan])
+        _check_report(options.report, [*options.paths, *others])
+    names = ("rule", "margin", "errors", "measure", "audit")
+    deciding = {name: getattr(options, name) for name in names}
     data = read_evaluation(*options.paths, **deciding, **_reading(options))
     results = compare(data)
     if options.report is not None:
-        write_whole(options.report, as_page(results))
+        results.save(options.report)
     print(json.dumps(results.to_dict(), allow_nan=False) if options.json else results)
     if not options.check:
         return 0
@@ -126,7 +126,7 @@ def _reading(options: argparse.Namespace) -> dict[str, Any]:
             raise EvaluationError(
                 f"--column {pair}: give OURS=THEIRS once for each column, as in case_id=question."
             )
-    names = ("baseline", "candidate", "trials", "metric", "pass_at")
+    names = ("baseline", "candidate", "trials", "plan", "cases", "metric", "pass_at", "pass_label")
     return {name: getattr(options, name) for name in names} | {"column": column or None}
 
 
@@ -135,8 +135,16 @@ def _add_reading(parser: argparse.ArgumentParser) -> None:
     add("--baseline", metavar="V", help="the version in use")
     add("--candidate", metavar="V", help="the new version")
     add("--trials", metavar="N", type=int, help="how many trials each case was meant to have")
+    add("--plan", metavar="FILE", help="a plan.toml: the versions, the trials and the rule")
+    add("--cases", metavar="FILE", help="a table of the cases that were meant to run")
     add("--metric", metavar="NAME", help="the scorer or filter to use, in a log with several")
-    add("--pass-at", metavar="X", type=float, help="the score that is a success (default 1)")
+    add("--pass-at", metavar="X", type=float, help="the score that is a success (in a log, 1)")
+    add(
+        "--pass-label",
+        metavar="WORD",
+        action="append",
+        help="a label that is a success; repeatable",
+    )
     add("--column", metavar="OURS=THEIRS", action="append", default=[], help="map a column name")
 
 
@@ -178,6 +186,13 @@ def _parser() -> argparse.ArgumentParser:
     _add_reading(sub)
     add("--rule", metavar="NAME", help=f"{' or '.join(RULES)} (default: the plan's, or {RULES[0]})")
     add("--margin", metavar="X", type=float, help="for evidence: -0.05 tolerates a 5-point loss")
+    add("--errors", metavar="NAME", help=f"for evidence: count crashes as {' or as '.join(ERRORS)}")
+    add(
+        "--measure",
+        metavar="NAME",
+        action="append",
+        help="an amount to show, such as cost; repeatable",
+    )
     add("--audit", metavar="FILE", help="a labeled sheet from evalkit sample")
     add("--json", action="store_true", help="print JSON instead of text")
     add("--report", metavar="FILE.html", type=_path, help="also write a page for colleagues")

@@ -7,8 +7,8 @@ from statistics import NormalDist
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from evalkit.checks.cells import read_labels
 from evalkit.checks.intervals import check_level
-from evalkit.checks.tables import read_labels
 from evalkit.errors import EvaluationError
 
 DESIGNS = ("random", "random_within_verdict")

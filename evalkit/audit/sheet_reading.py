@@ -8,13 +8,14 @@ from pathlib import Path
 import pandas as pd
 
 from evalkit.audit.correction import DESIGNS
-from evalkit.checks.tables import KEY, read_ids, read_labels, read_trials
+from evalkit.checks.cells import read_ids, read_labels, read_trials
+from evalkit.checks.headers import squash
+from evalkit.checks.tables import KEY
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.outcomes import unfinished
 from evalkit.sources.tables.columns import read_table
-from evalkit.sources.tables.headers import squash
 from evalkit.transcript import transcript
 from evalkit.words import listing, quoted, visible, without_shared_opening
 
@@ -28,8 +29,8 @@ def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
     """Return the evaluation with the sheet's rows as its `audit`."""
     if not isinstance(path, str | os.PathLike) or path == "":
         raise EvaluationError(f"--audit is {quoted(path)}. Give the path of the filled sheet.")
-    table = read_table(path := as_path(path), ["case_id"], mappable=False)
-    notes = table.attrs["notes"]
+    saved = read_table(path := as_path(path), ["case_id"])
+    table, notes = saved.rows, saved.notes
     for name in ("label", "design"):
         found = [column for column in table if squash(column) in (name, f"{name}other")]
         if len(found) > 1:

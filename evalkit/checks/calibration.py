@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalkit.checks.tables import LABELS
+from evalkit.checks.cells import LABELS
 from evalkit.errors import EvaluationError
 
 METHODS = ("platt", "isotonic", "none")

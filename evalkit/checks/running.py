@@ -7,12 +7,13 @@ from typing import Any
 
 import pandas as pd
 
+from evalkit.checks.cells import LABELS
+from evalkit.checks.headers import CASE_COLUMNS, squash
 from evalkit.checks.plan import check_size
-from evalkit.checks.tables import LABELS, check_cases
+from evalkit.checks.tables import check_cases
 from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 from evalkit.results.plan import Plan
-from evalkit.sources.tables.headers import CASE_COLUMNS, squash
 from evalkit.words import listing, quoted
 
 LABEL_COLUMNS = ("task_met", "confirmed", "judge_pass")

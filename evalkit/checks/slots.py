@@ -3,8 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from evalkit.checks.cells import read_ids, read_labels, read_trials
 from evalkit.checks.plan import check_size
-from evalkit.checks.tables import KEY, read_ids, read_labels, read_trials
+from evalkit.checks.tables import KEY
 from evalkit.errors import EvaluationError
 from evalkit.results.outcomes import add_outcomes
 from evalkit.results.plan import Plan

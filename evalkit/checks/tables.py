@@ -1,65 +1,140 @@
-"""Turn the columns of the cases and runs tables into ids, trials, statuses and labels.
+"""The one door for the cases and the runs, whether they come from files or as DataFrames.
 
 A refusal names the table as `source`, and a row by its label in the table's index.
 """
 
 import re
-from collections.abc import Callable, Hashable
-from contextlib import suppress
+from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalkit.checks.plan import MAX_TRIAL_ID
+from evalkit.checks import cells
+from evalkit.checks.headers import (
+    CASE_COLUMNS,
+    KEY,
+    RUN_COLUMNS,
+    TEXT_COLUMNS,
+    match_columns,
+    missing_column,
+    squash,
+)
 from evalkit.errors import EvaluationError
+from evalkit.words import quoted
 
-KEY = ["case_id", "version_id", "trial_id"]
-STATUSES = ("completed", "error")
-LABELS = {
-    **dict.fromkeys(["true", "t", "yes", "y", "pass", "1", "1.0", "1.00"], True),
-    **dict.fromkeys(["false", "f", "no", "n", "fail", "0", "0.0", "0.00"], False),
-    **dict.fromkeys(["", "na", "n/a", "nan", "none", "null"], None),
-}
+__all__ = ["KEY", "check_cases", "check_runs", "check_tables"]
+
+DECIDING = ("confirmation_required", "group")  # Two tables may not disagree on these.
+_ERROR_NAME = re.compile(
+    r"(has|is|run|task|api)?(errors?|err|exception)(message|msg|text)?"
+    r"|traceback|stacktrace|excinfo|crashed|timedout"
+)
+_GRADER_ERROR_NAME = re.compile(
+    r"(grader|grading|judge|scorer|scoring|evaluator)(errors?|exception)(message|msg)?"
+)
+# A column of that name may also say whether the grader's verdict was right.
+_AUDIT_WORD = re.compile(r"false[ _](pass|fail|positive|negative)", re.IGNORECASE)
 
 
 def check_tables(cases: pd.DataFrame, runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Return both tables checked, each by itself and against the other."""
-    cases, runs = check_cases(cases), check_runs(runs)
-    # A requirement written only in the runs table would otherwise be ignored without a word.
-    if "confirmation_required" in runs:
-        in_runs = read_labels(runs["confirmation_required"], "runs")
-        in_cases = runs["case_id"].map(cases.set_index("case_id")["confirmation_required"])
-        if (differs := (in_runs != in_cases.astype("boolean")).fillna(False)).any():
-            raise EvaluationError(
-                f"runs, row {runs.index[differs][0]}: confirmation_required is "
-                f"{in_runs[differs].iloc[0]}, but the cases table says otherwise for case "
-                f"{runs['case_id'][differs].iloc[0]!r:.80}.\nSet it in the cases table."
-            )
-    return cases, runs
+    """Return both tables checked, with what the runs say about their cases moved to the cases."""
+    cases, runs = move_case_columns(read_cases(cases), check_runs(runs), [*DECIDING, "slice"])
+    return _fill_requirement(cases), runs
 
 
 def check_runs(table: pd.DataFrame, source: str = "runs") -> pd.DataFrame:
     """Return the runs, one row per saved result, with defaults filled and values parsed."""
-    require_columns(table, ["case_id", "version_id", "task_met"], source)
+    table = match_columns(table, RUN_COLUMNS + CASE_COLUMNS, source)
+    for name in ("case_id", "version_id", "task_met"):
+        if name not in table:
+            raise missing_column(source, name, table.columns)
     parsed = {
-        "case_id": read_ids(table["case_id"], source),
-        "version_id": read_ids(table["version_id"], source),
-        "trial_id": read_trials(table["trial_id"], source) if "trial_id" in table else 1,
-        "status": read_statuses(table["status"], source) if "status" in table else "completed",
+        "case_id": cells.read_ids(table["case_id"], source),
+        "version_id": cells.read_ids(table["version_id"], source),
+        "trial_id": cells.read_trials(table["trial_id"], source) if "trial_id" in table else 1,
+        "status": _statuses(table, source),
     }
     for name in ("task_met", "confirmed", "judge_pass"):
         if name in table:
-            parsed[name] = read_labels(table[name], source)
-    return table.assign(**parsed)
+            parsed[name] = cells.read_labels(table[name], source)
+    runs = table.assign(**parsed)
+    for name in grader_error_columns(runs):
+        runs["task_met"] = runs["task_met"].mask(has_message(runs[name]))
+    return runs
+
+
+def _statuses(table: pd.DataFrame, source: str) -> pd.Series:
+    """A row with no status is an error if it has an error's message, and else is completed."""
+    status = pd.Series(index=table.index, dtype="str")
+    if "status" in table:
+        status = cells.read_statuses(table["status"], source)
+    if "error" in table and status.hasnans:
+        status = status.mask(
+            cells.read_errors(table["error"].where(status.isna()), source), "error"
+        )
+    blank = status.isna()
+    if not blank.any():
+        return status
+    # Where other rows do say that they completed, a blank may be a run that never ended.
+    if (status == "completed").any():
+        raise EvaluationError(
+            f"{source}, row {table.index[blank][0]}: status is blank, though other rows say "
+            "completed.\nUse completed or error. For a result that was never saved, leave out "
+            "the row."
+        )
+    _refuse_unread_errors(table[blank.to_numpy()], source)
+    return status.fillna("completed")
+
+
+def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
+    """A crash under another heading would otherwise count with whatever label its row has."""
+    for name in runs.columns.drop("error", errors="ignore"):
+        if not _ERROR_NAME.fullmatch(squash(str(name).rpartition(".")[2])):
+            continue
+        if (counted := cells.read_cells(runs[name], source, _is_filled, "bool")).any():
+            raise EvaluationError(
+                f"{source}, row {runs.index[counted][0]}: {quoted(name)} is "
+                f"{quoted(runs[name][counted].iloc[0])}, and the row would count as completed."
+                f"\nIf that is a crash, name the column error (--column error={name:.60}). "
+                "If not, add a status column, or rename this one."
+            )
+
+
+def grader_error_columns(runs: pd.DataFrame) -> list[str]:
+    """Return the columns, such as scorer_error, in which a message leaves its row ungraded."""
+    return [name for name in runs if _GRADER_ERROR_NAME.fullmatch(squash(name))]
+
+
+def has_message(column: pd.Series) -> pd.Series:
+    """Say for each cell whether it holds a message, which a flag or an audit's finding is not."""
+
+    def is_message(text: str) -> bool:
+        return _is_filled(text) and text.lower() not in cells.LABELS and not _AUDIT_WORD.match(text)
+
+    return cells.read_cells(column, "", is_message, "bool")
+
+
+def _is_filled(text: str) -> bool:
+    return text.lower() not in cells.NO_ERROR and not cells.readings(text)
 
 
 def check_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:
-    """Return the cases, one row per case, with defaults filled and values parsed."""
-    require_columns(table, ["case_id"], source)
+    """Return the cases, one row per case, with defaults filled and values parsed.
+
+    If no case has `confirmation_required` filled in, the column `confirmation_declared` is added
+    as False, so that a default is never taken for a decision.
+    """
+    return _fill_requirement(read_cases(table, source))
+
+
+def read_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:
+    """Return the cases with their values parsed, and with blanks left for another table to fill."""
+    table = match_columns(table, ["case_id", *CASE_COLUMNS], source)
+    if "case_id" not in table:
+        raise missing_column(source, "case_id", table.columns)
     if table.empty:
         raise EvaluationError(f"{source} has no cases. Add a row for each case that was planned.")
-    ids = read_ids(table["case_id"], source)
+    ids = cells.read_ids(table["case_id"], source)
     if not ids.is_unique:
         name = ids[ids.duplicated()].iloc[0]
         first, second = ids.index[ids == name][:2]
@@ -67,90 +142,89 @@ def check_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:
             f"{source}, rows {first} and {second}: both are case {name!r:.80}.\n"
             "Keep one of them, or give each case its own case_id."
         )
-    required: pd.Series | bool = False
-    if "confirmation_required" in table:
-        required = read_labels(table["confirmation_required"], source).fillna(False).astype(bool)
-    return table.assign(case_id=ids, confirmation_required=required)
+    parsed = {name: _case_values(table[name], source) for name in CASE_COLUMNS if name in table}
+    cases = table.assign(case_id=ids, **parsed)
+    if "confirmation_declared" in cases and "confirmation_required" in cases:
+        # These cases were checked before, so a False may be the default that was filled in then.
+        required = cases["confirmation_required"]
+        by_default = ~cells.read_labels(cases["confirmation_declared"], source).fillna(True)
+        cases["confirmation_required"] = required.mask(by_default & ~required.fillna(False))
+    return cases.drop(columns="confirmation_declared", errors="ignore")
 
 
-def require_columns(table: pd.DataFrame, names: list[str], source: str) -> None:
-    """Refuse a table that lacks one of these columns, or has any column twice."""
-    if not isinstance(table, pd.DataFrame):
-        raise EvaluationError(f"{source} is a {type(table).__name__}. Give a pandas DataFrame.")
-    if table.columns.has_duplicates:
-        name = table.columns[table.columns.duplicated()][0]
-        raise EvaluationError(f"{source} has two columns named {name!r}. Rename or remove one.")
-    if absent := [name for name in names if name not in table]:
-        found = ", ".join(f"{name!s:.40}" for name in table.columns[:40]) or "none"
+def _case_values(column: pd.Series, source: str) -> pd.Series:
+    if column.name == "confirmation_required":
+        return cells.read_labels(column, source)
+    return column if column.name in TEXT_COLUMNS else cells.read_names(column)
+
+
+def _fill_requirement(cases: pd.DataFrame) -> pd.DataFrame:
+    required = cases.get("confirmation_required")
+    if required is None or required.isna().all():
+        return cases.assign(confirmation_required=False, confirmation_declared=False)
+    return cases.assign(confirmation_required=required.fillna(False).astype(bool))
+
+
+def move_case_columns(
+    cases: pd.DataFrame, runs: pd.DataFrame, names: Sequence[str], source: str = "runs"
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Fill the cases' blanks from the columns `names` of the runs, and return both tables.
+
+    Where the cases have a slice, an input or a target of their own, it is kept, and so is that
+    column of the runs.
+    """
+    for name in (name for name in names if name in runs):
+        said = pd.DataFrame({"case_id": runs["case_id"], name: _case_values(runs[name], source)})
+        if name in cases and name not in DECIDING:
+            said = said[said["case_id"].isin(cases["case_id"][cases[name].isna()])]
+        else:
+            runs = runs.drop(columns=name)
+        said = _one_per_case(said, name, source)
+        cases = fill_cases(cases, said, "the cases table", lambda row: f"{source}, row {row}")
+    return cases, runs
+
+
+def _one_per_case(said: pd.DataFrame, name: str, source: str) -> pd.DataFrame:
+    """Return one row for each case that has a value. A blank gives way to a filled cell."""
+    said = said.dropna().drop_duplicates()
+    meaning = cells.read_names(said[name].astype("str")).array
+    filled = said[~meaning.isna()]
+    filled = filled[~filled.assign(**{name: meaning.dropna()}).duplicated().to_numpy()]
+    if (repeated := filled["case_id"].duplicated()).any():
+        case = filled["case_id"][repeated].iloc[0]
+        (first, one), (second, other), *_ = filled[name][filled["case_id"] == case].items()
         raise EvaluationError(
-            f"{source} has no column {' or '.join(absent)}. Its columns are: {found}.\n"
-            f"Add or rename the column (on the command line: --column {absent[0]}=YOURS)."
+            f"{source}, rows {first} and {second}: case {quoted(case)} has {name} {quoted(one)} "
+            f"and {quoted(other)}. A case has one {name}: make its rows agree, or rename the "
+            "column if it describes the run."
         )
+    return pd.concat([filled, said]).drop_duplicates("case_id")
 
 
-def read_ids(column: pd.Series, source: str) -> pd.Series:
-    """Return ids as text without outer spaces. `007` stays `007`, and `NA` is an id."""
-    with suppress(TypeError):  # Raised by an id that is not text yet.
-        values = np.asarray(column).tolist()
-        if list(map(str.strip, values)) == values and all(values):
-            return column.astype("str")  # The usual case, with nothing to mend.
-    return _read(column, source, _id, "str", "Give every row an id.")
+def fill_cases(
+    cases: pd.DataFrame, other: pd.DataFrame, source: str, where: Callable[[Any], str]
+) -> pd.DataFrame:
+    """Return `cases` with its blanks filled from `other`, which also has one row per case.
 
-
-def read_trials(column: pd.Series, source: str) -> pd.Series:
-    """Return trial ids as whole numbers. `1.0` is 1."""
-    return _read(column, source, _trial, "int64", "Number the trials 1, 2, 3 and so on.")
-
-
-def read_statuses(column: pd.Series, source: str) -> pd.Series:
-    """Return each status as `completed` or `error`."""
-    remedy = "Use completed or error. For a result that was never saved, leave out the row."
-    return _read(column, source, _status, "str", remedy)
-
-
-def read_labels(column: pd.Series, source: str) -> pd.Series:
-    """Return labels as True, False, or missing where there is no label."""
-    if pd.api.types.is_bool_dtype(column.dtype) and column.dtype != "category":
-        return column.astype("boolean")
-    remedy = "Use true or false (or yes/no, pass/fail, 1/0), or leave it blank for no label."
-    return _read(column, source, lambda text: LABELS[text.lower()], "boolean", remedy)
-
-
-def _id(text: str) -> str:
-    if not text:
-        raise ValueError
-    return text
-
-
-def _trial(text: str) -> int:
-    match = re.fullmatch(r"(\d{1,19})(?:[.,]0{1,2})?", text)  # 1.000 could be a thousand.
-    if match is None or int(match[1]) > MAX_TRIAL_ID:
-        raise ValueError
-    return int(match[1])
-
-
-def _status(text: str) -> str:
-    return STATUSES[STATUSES.index(text.lower())]
-
-
-def _read(
-    column: pd.Series, source: str, parse: Callable[[str], Any], dtype: str, remedy: str
-) -> pd.Series:
-    """Parse each distinct value once: a million rows hold only a few statuses or labels."""
-    try:
-        codes, values = column.factorize()
-    except TypeError:  # A list or a dict in a cell.
-        codes, values = column.map(lambda v: v if isinstance(v, Hashable) else str(v)).factorize()
-    texts = [str(value).strip() for value in np.asarray(values, dtype=object)]
-    if len(codes) and codes.min() < 0:
-        texts.append("")  # An empty cell has code -1, which picks this last entry.
-    parsed = []
-    try:
-        for text in texts:
-            parsed.append(parse(text))
-    except (KeyError, ValueError):
-        row = column.index[np.argmax(codes % len(texts) == len(parsed))]
-        shown = f"{text!r:.80}" if text else "blank"
-        raise EvaluationError(f"{source}, row {row}: {column.name} is {shown}.\n{remedy}") from None
-    each_row = pd.array(parsed, dtype=dtype).take(codes)
-    return pd.Series(each_row, index=column.index, dtype=dtype, copy=False)
+    For a refusal, `source` names the first table, and `where` a row of the second.
+    """
+    for name in other.columns.drop("case_id"):
+        theirs = other.set_index("case_id")[name].reindex(cases["case_id"]).set_axis(cases.index)
+        if name not in cases or cases[name].isna().all():
+            cases = cases.assign(**{name: theirs})
+            continue
+        ours = cases[name]
+        differs = ours.notna() & theirs.notna() & (ours.astype("str") != theirs.astype("str"))
+        if name in DECIDING and differs.any():
+            case = cases["case_id"][differs].iloc[0]
+            raise EvaluationError(
+                f"{where(other.index[other['case_id'] == case][0])}: {name} is "
+                f"{theirs[differs].iloc[0]!s:.60}, but {source} says otherwise for case "
+                f"{quoted(case)}.\nThe two disagree on {name}, and the decision depends on it. "
+                "Make them agree."
+            )
+        if (gaps := ours.isna() & theirs.notna()).any():
+            if ours.dtype != theirs.dtype or ours.dtype == "category":
+                ours, theirs = ours.astype("str"), theirs.astype("str")
+            cases = cases.assign(**{name: ours.mask(gaps, theirs.array)})
+    return cases

@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.headers import COLUMNS, squash
 from evalkit.errors import EvaluationError
 from evalkit.files import is_archive, json_values, nested_too_deeply, open_archive, read_text
 from evalkit.progress import progress
@@ -13,7 +14,6 @@ from evalkit.sources.logs import inspect_ai, lm_eval, promptfoo
 from evalkit.sources.source import KINDS, Options, Source
 from evalkit.sources.tables.columns import looks_like_json
 from evalkit.sources.tables.folders import find_file, read_folder, read_lone_table
-from evalkit.sources.tables.headers import COLUMNS, squash
 from evalkit.words import listing, quoted
 
 
@@ -94,7 +94,15 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
     if lm_eval.is_results_file(first):
         with _laid_out_as(lm_eval.TOOL, path):
             return lm_eval.read_lm_eval(lm_eval.sample_files(path), path, options)
-    familiar = {squash(name) for name in [*COLUMNS, *options.column.values()]}
+    familiar = {
+        squash(name)
+        for name in [
+            *COLUMNS,
+            *(path.partition(".")[0] for path in options.column.values()),
+            *options.column.values(),
+            *options.versions,
+        ]
+    }
     if len(values) == 1 and len(familiar & set(map(squash, first))) < 2:
         raise EvaluationError(
             f"{path} is JSON in a format that evalkit does not know. Its keys are "

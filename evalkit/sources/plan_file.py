@@ -10,14 +10,16 @@ from typing import Any
 
 from evalkit.errors import EvaluationError
 from evalkit.files import nested_too_deeply, read_text
+from evalkit.results.plan import Plan
+from evalkit.sources.source import UNNAMED
 from evalkit.words import quoted
 
 FORMAT = 1
-KEYS = ("format", "baseline", "candidate", "trials", "rule", "margin")
+KEYS = ("format", "baseline", "candidate", "trials", "rule", "margin", "errors", "require")
 
 
 def read_plan_file(path: Path) -> dict[str, Any]:
-    """Return the settings that the file gives, as arguments for Plan, which checks the values."""
+    """Return the settings that the file gives, as arguments for Plan."""
     typed = _parse(path)
     # A single heading such as [plan] above the keys changes nothing.
     for heading in [key for key in typed if key.lower() in ("plan", "evaluation")]:
@@ -46,15 +48,52 @@ def read_plan_file(path: Path) -> dict[str, Any]:
             )
 
     for role in ("baseline", "candidate"):
-        value = settings.get(role)
-        if isinstance(value, str | int | Decimal | datetime.date) and not isinstance(value, bool):
-            settings[role] = str(value).strip()
+        if role in settings:
+            settings[role] = _name(settings[role])
     for key in ("trials", "margin"):
         if key in settings:
             settings[key] = _number(settings[key])
-    if isinstance(settings.get("rule"), str):
-        settings["rule"] = settings["rule"].strip().lower()
-    return settings
+    for key in ("rule", "errors"):
+        if isinstance(settings.get(key), str):
+            settings[key] = settings[key].strip().lower()
+    if isinstance(require := settings.get("require"), dict | list):
+        items = require if isinstance(require, list) else [require]  # [require] heads just one.
+        settings["require"] = [_requirement(item, path) for item in items]
+    return _checked(settings, path)
+
+
+def _requirement(typed: Any, path: Path) -> Any:
+    """Return one requirement with its keys and values in their usual form."""
+    if not isinstance(typed, dict):
+        return typed
+    given = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in typed.items()}
+    if len(given) < len(typed):
+        raise EvaluationError(f"{path}: a requirement gives one key twice. Keep one.")
+    if stray := [key for key in given if key in KEYS and key != "margin"]:
+        raise EvaluationError(
+            f"{path}: {stray[0]} stands below [[require]], which makes it part of that "
+            "requirement. Move it above the first [[require]]."
+        )
+    return {
+        key: _name(value) if key in ("slice", "measure") else _number(value)
+        for key, value in given.items()
+    }
+
+
+def _checked(settings: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Have Plan check the values. Whether they suit the rule waits, since an option may set it."""
+    values = {key: value for key, value in settings.items() if key != "rule"}
+    try:
+        plan = Plan(**{"baseline": UNNAMED, **values}, rule="evidence")
+    except EvaluationError as error:
+        raise EvaluationError(f"{path}: {error}") from None
+    return settings | ({"require": plan.require} if "require" in settings else {})
+
+
+def _name(value: Any) -> Any:
+    """Read an unquoted number or date as the name that was typed."""
+    is_name = isinstance(value, str | int | Decimal | datetime.date) and not isinstance(value, bool)
+    return str(value).strip() if is_name else value
 
 
 def _parse(path: Path) -> dict[str, Any]:

@@ -1,137 +1,219 @@
 """Read an evaluation from a folder, a table or a tool's log, or from two of them."""
 
-import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from numbers import Real
 from pathlib import Path
 from typing import Any
 
+import pandas as pd
+
 from evalkit.audit.sheet_reading import add_audit
-from evalkit.course import DATA
-from evalkit.errors import EvaluationError
+from evalkit.files import as_path
 from evalkit.results.evaluation import Evaluation
+from evalkit.results.plan import Plan
 from evalkit.sources.combining import combine
 from evalkit.sources.formats import read_source
-from evalkit.sources.source import Options, Source
-from evalkit.sources.tables.headers import check_mapping
-from evalkit.words import listing, quoted
+from evalkit.sources.options import (
+    check_inputs,
+    check_name,
+    check_options,
+    check_options_were_used,
+    check_path,
+)
+from evalkit.sources.plan_file import read_plan_file
+from evalkit.sources.settings import ROLES, override, settings_of
+from evalkit.sources.source import UNNAMED, Options, Source
+from evalkit.sources.tables.columns import name_table, read_table
+from evalkit.sources.tables.folders import REQUIRED, account_for_neighbors, find_plan
+from evalkit.sources.tables.records import read_frame
+from evalkit.sources.tables.runs import as_planned_cases, as_source
+from evalkit.sources.versions import path_labels, rename
+
+AnyPath = str | os.PathLike[str]
 
 
 def read_evaluation(
-    *paths: str | os.PathLike[str],
+    *paths: AnyPath | pd.DataFrame,
     baseline: str | None = None,
     candidate: str | None = None,
     trials: int | Sequence[int] | None = None,
     rule: str | None = None,
     margin: float | None = None,
+    errors: str | None = None,
+    plan: AnyPath | Plan | None = None,
+    cases: AnyPath | pd.DataFrame | None = None,
     metric: str | None = None,
     pass_at: float | None = None,
+    pass_label: str | Sequence[str] | None = None,
     column: Mapping[str, str] | None = None,
-    audit: str | os.PathLike[str] | None = None,
+    measure: str | Sequence[str] | None = None,
+    audit: AnyPath | None = None,
 ) -> Evaluation:
     """Return the cases, the saved runs and the plan, checked against one another.
 
-    Give nothing for the eight-case example; or a folder with runs.csv; or one table or log; or
-    two of those, baseline first. `baseline`, `candidate`, `trials`, `rule` and `margin` override
-    plan.toml. In a log, `metric` chooses the scorer or filter, and a score succeeds when it
-    reaches `pass_at` (default 1). `column` maps our column names to yours:
-    {"case_id": "question"}. `audit` is a labeled sheet from `evalkit sample`. Bad input raises
-    EvaluationError.
+    Give nothing for the eight-case example; or a folder with runs.csv; or one table, DataFrame or
+    log; or two of those, baseline first. `plan` and `cases` declare what was meant to run.
+    `baseline`, `candidate`, `trials`, `rule`, `margin` and `errors` override a plan, with a
+    warning. In a log, `metric` chooses the scorer or filter. A score succeeds when it reaches
+    `pass_at`, and a label in words when it is a `pass_label`. `column` maps our column names to
+    yours: {"case_id": "question"}. `measure` names amounts to show, such as cost. `audit` is a
+    labeled sheet from `evalkit sample`. Bad input raises EvaluationError.
     """
-    given = _given(baseline, candidate, trials=trials, rule=rule, margin=margin)
-    data = combine(_read_sources(paths, metric, pass_at, column), given)
+    options = check_options(metric, pass_at, pass_label, column, measure)
+    given = _given(baseline, candidate, trials=trials, rule=rule, margin=margin, errors=errors)
+    data = _read(paths, given, plan, cases, options, audit)
     return data if audit is None else add_audit(data, audit)
 
 
 def read_in_any_order(
-    *paths: str, baseline: str | None, candidate: str | None, trials: int | None, **options: Any
+    *paths: str,
+    baseline: str | None,
+    candidate: str | None,
+    trials: int | None,
+    plan: str | None,
+    cases: str | None,
+    **reading: Any,
 ) -> Evaluation:
     """Read for `evalkit sample`, which need not be told which of two versions is the baseline."""
-    given = _given(baseline, candidate, trials=trials)
-    first, *others = sources = _read_sources(paths, **options)
-    named = {"baseline", "candidate"} & {*given, *first.settings}
-    if not others and not named and len(first.versions) == 2:
-        given["baseline"] = min(first.versions)
-    return combine(sources, given)
+    given, options = (
+        _given(baseline, candidate, trials=trials),
+        check_options(measure=None, **reading),
+    )
+    return _read(paths, given, plan, cases, options, any_order=True)
 
 
-def _given(baseline: object, candidate: object, **settings: object) -> dict[str, Any]:
+def _given(baseline: object, candidate: object, **settings: Any) -> dict[str, Any]:
     """Return the arguments of Plan that the caller gave."""
-    roles = {"baseline": _name("baseline", baseline), "candidate": _name("candidate", candidate)}
+    if settings["trials"] is not None:
+        Plan(UNNAMED, trials=settings["trials"])
+    roles = {
+        "baseline": check_name("baseline", baseline),
+        "candidate": check_name("candidate", candidate),
+    }
     return {key: value for key, value in (roles | settings).items() if value is not None}
 
 
-def _read_sources(
+def _read(
     paths: Sequence[object],
-    metric: str | None,
-    pass_at: float | None,
-    column: Mapping[str, str] | None,
-) -> list[Source]:
-    if pass_at is not None and not (isinstance(pass_at, Real) and math.isfinite(pass_at)):
-        raise EvaluationError(f"--pass-at is {pass_at!r}. Give a number, such as 0.5.")
-    options = Options(_name("metric", metric), pass_at, column=check_mapping(column))
-    sources = [read_source(path, options) for path in _check_paths(paths)]
-    return _check_options_were_used(sources, options)
+    given: dict[str, Any],
+    plan: object,
+    cases: object,
+    options: Options,
+    audit: object = None,
+    any_order: bool = False,
+) -> Evaluation:
+    inputs, shown = check_inputs(paths), options.measures
+    # The plans come first, since they may name columns: a measure, or a version that has its own.
+    plan_files = [find_plan(item) if isinstance(item, Path) else None for item in inputs]
+    own_plans = [read_plan_file(file) if file else {} for file in plan_files]
+    plan_file, planned = _read_plan(plan)
+    in_force = [own | planned for own in own_plans]
+    options = replace(
+        options, measures=_measures(shown, in_force, given), versions=_versions(in_force, given)
+    )
 
-
-def _name(option: str, value: object) -> str | None:
-    # Not a float: 1.10 has already become 1.1, which may be another version.
-    if value is not None and not (type(value) is int or (isinstance(value, str) and value.strip())):
-        raise EvaluationError(f"--{option} is {value!r}. Give its name as text, in quotes.")
-    return None if value is None else str(value).strip()
-
-
-def _check_paths(given: Sequence[object]) -> list[Path]:
-    paths = []
-    for path in given:
-        if not isinstance(path, str | os.PathLike):
-            raise EvaluationError(
-                f"Give each path by itself, as text or a Path, not {quoted(path)} "
-                f"(a {type(path).__name__}): read_evaluation('old.csv', 'new.csv')."
+    sources = []
+    for place, (item, file, own) in enumerate(zip(inputs, plan_files, own_plans, strict=True)):
+        source = _read_input(item, options, "runs" if len(inputs) == 1 else ROLES[place])
+        if file:
+            source = replace(
+                source,
+                settings={**source.settings, **own},
+                settings_name=str(file),
+                files=(*source.files, str(file)),
             )
-        if path == "":
-            raise EvaluationError("A path is empty. If it comes from a variable, set that first.")
-        paths.append(Path(os.path.expanduser(path)))  # noqa: PTH111 (Path's raises on "~$a.xlsx")
-    if len(paths) > 2:
-        raise EvaluationError(
-            f"There are {len(paths)} paths: {listing(paths, 4)}. Give one, or two with the "
-            "baseline first. If a path has spaces, put it in quotes."
-        )
-    if len(paths) == 2 and all(map(os.path.exists, paths)) and paths[0].samefile(paths[1]):
-        raise EvaluationError(
-            f"{paths[0]} is given twice. Give the baseline's results, and then the candidate's."
-        )
-    return paths or [DATA / "system-evaluation"]
+        if plan is not None:
+            name = str(plan_file or "the plan that was given")
+            source = replace(override(source, planned, name), settings_name=name)
+        sources.append(source)
+    declared = None if cases is None else _read_cases(cases, options)
+    notes = [
+        *(declared.notes if declared else ()),
+        *check_options_were_used(sources, declared, options),
+    ]
+
+    of_frames = all(isinstance(item, pd.DataFrame) for item in inputs)
+    sources = _name_by_order(sources, planned | given if of_frames else planned)
+    named = set(ROLES) & {*given, *sources[0].settings}
+    if any_order and len(sources) == 1 and not named and len(sources[0].versions) == 2:
+        given = given | {"baseline": min(sources[0].versions)}
+    data = combine(sources, given, declared, by_order=not set(ROLES) & set(planned))
+
+    files = [
+        *data.files,
+        *(declared.files if declared else ()),
+        *map(str, filter(None, [plan_file])),
+    ]
+    warnings = [*data.warnings, *(declared.warnings if declared else ())]
+    read = {
+        as_path(file).resolve() for file in [*files, audit] if isinstance(file, str | os.PathLike)
+    }
+    for item, file in zip(inputs, plan_files, strict=True):
+        if isinstance(item, Path):
+            known = {"cases", "trials"} - {*data.inferred} | ({"plan"} if file or plan else set())
+            more_notes, more_warnings = account_for_neighbors(item, read, known)
+            notes, warnings = notes + more_notes, warnings + more_warnings
+    return replace(
+        data,
+        notes=tuple(dict.fromkeys([*data.notes, *notes])),
+        warnings=tuple(dict.fromkeys(warnings)),
+        files=tuple(dict.fromkeys(files)),
+        measures=shown,
+    )
 
 
-def _check_options_were_used(sources: list[Source], options: Options) -> list[Source]:
-    """An option that changed nothing would let someone believe that it had."""
-    where = " or ".join(str(source.path) for source in sources)
-    for flag, value in (("--metric", options.metric), ("--pass-at", options.pass_at)):
-        if value is not None and not any(source.log for source in sources):
-            raise EvaluationError(
-                f"{flag} is for a tool's log, and {where} holds a table of labels. Leave it out. "
-                "To use another column as the label, give --column task_met=NAME."
-            )
-    for ours, theirs in options.column.items():
-        lacking = [source for source in sources if ours not in source.mapped]
-        if len(lacking) == len(sources):
-            if all(source.log for source in sources) and ours not in ("slice", "group"):
-                raise EvaluationError(
-                    f"--column {ours}={theirs}: {where} is a tool's log, where only slice and "
-                    "group can be mapped, to a field of the cases' metadata."
-                )
-            found = dict.fromkeys(name for source in sources for name in source.headers)
-            raise EvaluationError(
-                f"--column {ours}={theirs}: there is no {quoted(theirs)} in {where}. "
-                f"The names there are {listing(found, 30)}. Use one of those."
-            )
-        note = (
-            f"has no {quoted(theirs)}, so --column {ours}={theirs} applies to the other file only."
+def _read_plan(plan: object) -> tuple[Path | None, dict[str, Any]]:
+    """Return the file that `plan` names, if it names one, and its settings."""
+    if plan is None or isinstance(plan, Plan):
+        return None, settings_of(plan) if plan else {}
+    path = check_path(plan, "As the plan, give a Plan or the path of a plan.toml")
+    return path, read_plan_file(path)
+
+
+def _measures(
+    shown: Sequence[str], plans: list[dict[str, Any]], given: dict[str, Any]
+) -> tuple[str, ...]:
+    required = [item.get("measure") for plan in plans for item in plan.get("require", ())]
+    if given.get("rule") == "demonstration":
+        required = []
+    return tuple(dict.fromkeys(filter(None, [*shown, *required])))
+
+
+def _versions(plans: list[dict[str, Any]], given: dict[str, Any]) -> tuple[str, ...]:
+    """Return up to two names of versions: those of the options, then a single input's plan's."""
+    layers = [given, plans[0]] if len(plans) == 1 else [given]
+    return tuple(dict.fromkeys(layer[role] for layer in layers for role in ROLES if role in layer))[
+        :2
+    ]
+
+
+def _read_input(item: Path | pd.DataFrame, options: Options, role: str) -> Source:
+    if isinstance(item, Path):
+        source = read_source(item, options)
+        return replace(source, files=source.files or (source.name,))
+    return as_source(name_table(read_frame(item), role, REQUIRED, options), None, options)
+
+
+def _read_cases(cases: object, options: Options) -> Source:
+    if isinstance(cases, pd.DataFrame):
+        return as_planned_cases(
+            name_table(read_frame(cases), "cases", ["case_id"], options), options
         )
-        sources = [
-            replace(s, notes=(*s.notes, f"{s.path} {note}")) if s in lacking else s for s in sources
-        ]
-    return sources
+    path = check_path(cases, "As the cases, give a DataFrame or the path of a table")
+    return replace(
+        as_planned_cases(read_table(path, ["case_id"], options), options), files=(str(path),)
+    )
+
+
+def _name_by_order(sources: list[Source], roles: Mapping[str, Any]) -> list[Source]:
+    """Two tables with no version column take the names of the two roles, unless their paths do."""
+    labels = path_labels([source.path for source in sources])
+    if len(sources) == 1 or any(roles.get(role) in labels for role in ROLES):
+        return sources
+    return [
+        rename(source, {UNNAMED: roles[role]})
+        if role in roles and source.versions == (UNNAMED,)
+        else source
+        for source, role in zip(sources, ROLES, strict=True)
+    ]

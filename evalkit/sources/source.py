@@ -61,7 +61,7 @@ class Source:
     declares_cases: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # as in plan.toml
     settings_name: str = ""
-    files: tuple[str, ...] = ()  # every file that was read, where that is more than `name`
+    files: tuple[str, ...] = ()  # every file that was read
     notes: tuple[str, ...] = ()
     warnings: tuple[str, ...] = ()  # shown beside the decision
     headers: tuple[str, ...] = ()  # its own columns, or metadata fields

@@ -1,17 +1,19 @@
 """Decide what the versions are called, and which two are compared."""
 
+import itertools
 import os
+import re
 from dataclasses import replace
 from pathlib import Path
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import UNNAMED, Source
-from evalkit.words import listing, quoted
+from evalkit.words import counted, listing, quoted
 
 
 def name_versions(sources: list[Source]) -> list[Source]:
     """Give ids from their paths to versions that have none, or the same one in two files."""
-    labels = _path_labels([source.path for source in sources])
+    labels = path_labels([source.path for source in sources])
     shared = False
     if len(sources) == 2:
         # A header with no rows is still one side of the pair.
@@ -44,7 +46,7 @@ def rename(source: Source, names: dict[str, str]) -> Source:
     )
 
 
-def _path_labels(paths: list[Path]) -> list[str]:
+def path_labels(paths: list[Path]) -> list[str]:
     """Return the shortest parts of the paths that tell them apart."""
     whole = [Path(os.path.normpath(path.absolute())) for path in paths]
     choices = [[path.name if path.is_dir() else path.stem for path in whole]]
@@ -60,7 +62,7 @@ def _path_labels(paths: list[Path]) -> list[str]:
 
 
 def choose_versions(
-    sources: list[Source], baseline: str | None, candidate: str | None
+    sources: list[Source], baseline: str | None, candidate: str | None, by_order: bool
 ) -> tuple[str, str | None]:
     """Return the baseline and the candidate, from the options, plan.toml or the files' order."""
     found = [version for source in sources for version in source.versions]
@@ -71,7 +73,7 @@ def choose_versions(
         return baseline, candidate  # Plan refuses this
 
     declared: list[str | None] = [None, None]
-    if len(sources) == 1:
+    if len(sources) == 1 or not by_order:
         declared = [sources[0].settings.get(role) for role in ("baseline", "candidate")]
     elif len(found) == 2:
         declared = [found[0], found[1]]
@@ -101,3 +103,40 @@ def choose_versions(
     example = "--baseline NAME" if len(found) == 2 else "--baseline NAME --candidate NAME"
     ask = "which is the baseline" if len(found) == 2 else "which two to compare"
     raise EvaluationError(f"{has}. Say {ask}: {example}.")
+
+
+def keep_versions(sources: list[Source], versions: list[str], notes: list[str]) -> list[Source]:
+    """Drop the rows of other versions, and say so. The baseline's source comes first."""
+    found = [version for source in sources for version in source.versions]
+    if rest := [version for version in found if version not in versions]:
+        _refuse_other_spellings(rest, versions, sources)
+        rows = sum(int(source.runs["version_id"].isin(rest).sum()) for source in sources)
+        sources = [_only(source, versions) for source in sources]
+        notes.append(
+            f"Only {listing(versions)} are compared. Left out: {listing(rest)} "
+            f"({counted(rows, 'row')})."
+        )
+    used = [source for source in sources if set(source.versions) & set(versions)] or sources
+    return sorted(used, key=lambda source: versions[0] not in source.versions)
+
+
+def _only(source: Source, versions: list[str]) -> Source:
+    runs, cases = source.runs[source.runs["version_id"].isin(versions)], source.cases
+    if not source.declares_cases:
+        cases = cases[cases["case_id"].isin(runs["case_id"])]
+    return replace(source, runs=runs, cases=cases)
+
+
+def _refuse_other_spellings(rest: list[str], versions: list[str], sources: list[Source]) -> None:
+    """A later batch that says "b" for "B", or 2.0 for 2, would be left out as a third version."""
+
+    def plain(name: str) -> str:
+        return re.sub(r"[\s_-]+|\.0$", "", name).casefold()
+
+    for other, version in itertools.product(rest, versions):
+        if plain(other) == plain(version):
+            raise EvaluationError(
+                f"{' and '.join(source.name for source in sources)}: the versions "
+                f"{listing([version, other])} differ only in spelling. Spell them alike if they "
+                "are one, and rename one if they are two."
+            )

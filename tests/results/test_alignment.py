@@ -92,11 +92,10 @@ def test_other_columns_are_kept_even_where_their_names_collide():
         ({"task_met": [1, ["yes"]]}, r"row 22: task_met is \"\['yes'\]\""),
         ({"confirmed": [None, 2]}, r"row 22: confirmed is '2.0'"),
         ({"judge_pass": ["?", ""]}, r"row 14: judge_pass is '\?'"),
-        ({"status": ["error", "timeout"]}, r"row 22: status is 'timeout'.\nUse completed or error"),
+        ({"status": ["error", "pending"]}, r"row 22: status is 'pending'.\nUse completed or error"),
         ({"status": ["error", "missing"]}, r"row 22: status is 'missing'"),
-        ({"status": ["error", None]}, r"row 22: status is blank"),
+        ({"status": ["completed", None]}, r"row 22: status is blank"),
         ({"case_id": ["q1", " "]}, r"row 22: case_id is blank"),
-        ({"confirmation_required": True}, r"row 14: confirmation_required is True, but the cases"),
     ],
 )
 def test_a_refusal_names_the_row_the_value_and_the_remedy(changed, message):
@@ -109,7 +108,7 @@ def test_a_refusal_names_the_row_the_value_and_the_remedy(changed, message):
     [
         (CASES.iloc[:0], runs(), "cases has no cases"),
         (pd.DataFrame({"case_id": ["q1", "q1 "]}), runs(), "rows 0 and 1: both are case 'q1'"),
-        (CASES, runs().drop(columns="task_met"), "no column task_met. Its columns are: case_id, v"),
+        (CASES, runs().drop(columns="task_met"), "no task_met column. Its columns are 'case_id'"),
         (CASES, runs()[["case_id", "version_id", "task_met", "task_met"]], "two columns named"),
         (CASES, [1], "runs is a list"),
     ],

@@ -1,5 +1,7 @@
 """Folders, lone tables and pairs of files: where the plan comes from."""
 
+from pathlib import Path
+
 import pandas as pd
 import pytest
 
@@ -34,10 +36,11 @@ def test_a_declared_case_with_no_rows_is_missing(folder, outcomes):
     assert outcomes(read_evaluation(folder())) == {"A": "10 --", "B": "11 --"}
 
 
-@pytest.mark.parametrize("below", ["\nWritten in May\n", "```\n"])
-def test_a_line_below_the_cases_is_not_a_case(below, folder):
-    data = read_evaluation(folder(cases="case_id,slice\nc1,a\nc2,\n" + below))
-    assert data.cases["case_id"].tolist() == ["c1", "c2"]
+def test_a_rule_below_the_cases_is_no_case_and_words_there_are_asked_about(folder, refusal):
+    cases = "case_id,slice\nc1,a\nc2,\n"
+    assert read_evaluation(folder(cases=cases + "```\n")).cases["case_id"].tolist() == ["c1", "c2"]
+    message = refusal(folder(cases=cases + "\nlate refund\n"))
+    assert "row 5: 'late refund' stands alone, and may be a title or a case" in message
 
 
 def test_what_is_not_declared_is_inferred_and_said(folder):
@@ -150,12 +153,13 @@ def test_a_requirement_written_only_in_the_runs_is_not_lost(folder, refusal):
     runs = "case_id,version_id,task_met,confirmation_required\nc1,A,1,yes\n"
     assert read_evaluation(folder(runs)).cases["confirmation_required"].tolist() == [True, False]
     path = folder(runs, cases="case_id,confirmation_required\nc1,no\n")
-    assert "runs.csv, row 2: confirmation_required is True for case 'c1'" in refusal(path)
+    assert "runs.csv, row 2: confirmation_required is True, but the cases" in refusal(path)
 
 
-def test_reading_runs_without_the_plan_beside_them_is_noted(folder):
-    data = read_evaluation(folder() / "runs.csv", baseline="A")
-    assert "without cases.csv and plan.toml" in data.notes[0]
+def test_runs_named_inside_their_folder_are_read_with_its_cases_and_plan(folder, outcomes):
+    data = read_evaluation(folder() / "runs.csv")
+    assert outcomes(data) == {"A": "10 --", "B": "11 --"}
+    assert [Path(file).name for file in data.files] == ["runs.csv", "cases.csv", "plan.toml"]
 
 
 def one(version=None, rows=("c1,1", "c2,0")):
@@ -282,7 +286,11 @@ def test_a_mistake_in_the_plan_names_the_file_and_the_cause(text, message, folde
         ({"baseline": "A", "candidate": "A"}, "Name two different versions"),
         ({"trials": 0}, "trials is 0"),
         ({"pass_at": float("nan")}, "--pass-at is nan"),
-        ({"pass_at": 0.5}, "--pass-at is for a tool's log"),
+        ({"pass_at": 0.5, "pass_label": "good"}, "but not both"),
+        ({"errors": "failures"}, "errors belongs to the evidence rule"),
+        ({"measure": "cost"}, "There is no measure 'cost'"),
+        ({"plan": {"baseline": "A"}}, "give a Plan or the path"),
+        ({"cases": ["c1"]}, "give a DataFrame or the path"),
         ({"metric": "match"}, "--metric is for a tool's log"),
         ({"margin": 0.1}, "demonstration rule has no margin"),
     ],
@@ -313,13 +321,13 @@ def test_a_bare_id_is_a_case_whatever_other_columns_the_cases_have(column, folde
     assert data.cases["case_id"].tolist() == ["c1", "c2"]
 
 
-def test_a_plan_that_the_order_of_two_paths_contradicts_gets_a_note(write):
+def test_a_plan_that_the_order_of_two_paths_contradicts_gets_a_warning(write):
     for name in "AB":
         write(f"{name}/plan.toml", PLAN)
         runs = write(f"{name}/runs.csv", f"case_id,version_id,task_met\nc1,{name},1\n")
     a, b = runs.parent.with_name("A"), runs.parent
-    assert "opposite roles. Here the baseline is 'B'" in read_evaluation(b, a).notes[0]
-    assert not any("opposite" in note for note in read_evaluation(a, b).notes)
+    assert "opposite roles. Here the baseline is 'B'" in read_evaluation(b, a).warnings[0]
+    assert read_evaluation(a, b).warnings == ()
 
 
 def test_an_empty_path_is_named_as_such(refusal):

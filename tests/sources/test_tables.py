@@ -12,12 +12,16 @@ import pytest
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.reading import read_evaluation
-from evalkit.sources.tables.columns import read_table
+from evalkit.sources.tables import columns
 
 HEADER = "case_id,version_id,trial_id,task_met,response"
 ROWS = ["007,A,1,true,café", "NA,A,1,false,£5", "007,B,1,true,yes", "NA,B,1,,no"]
 CLEAN = "\n".join([HEADER, *ROWS, ""])
 EXPECTED = {"A": "1 0", "B": "1 U"}
+
+
+def read_table(*arguments):
+    return columns.read_table(*arguments).rows
 
 
 def numbered(header, mark=","):
@@ -228,7 +232,7 @@ def test_two_sheets_of_results_are_not_chosen_between(tmp_path, refusal):
 
 def test_a_formula_that_was_never_calculated_is_not_read_as_a_blank_label(tmp_path, refusal):
     workbook(Runs=[["case_id", "task_met"], ["c1", "=1=1"]]).save(tmp_path / "r.xlsx")
-    assert "row 2: task_met is '=1=1'" in refusal(tmp_path / "r.xlsx")
+    assert "row 2: the formula '=1=1' was never calculated" in refusal(tmp_path / "r.xlsx")
 
 
 def test_a_formula_is_read_as_its_saved_result(tmp_path, outcomes):

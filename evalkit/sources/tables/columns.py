@@ -1,112 +1,76 @@
-"""Read a table as people save it: CSV, Excel or JSON Lines."""
+"""Read a table as people save it, and give its columns their names."""
 
 import os
 import re
 from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
-import numpy as np
 import pandas as pd
 
-from evalkit.errors import EvaluationError
-from evalkit.files import is_archive, read_text
-from evalkit.sources.source import KINDS
-from evalkit.sources.tables.delimited import read_delimited
-from evalkit.sources.tables.headers import (
+from evalkit.checks.headers import (
     COLUMNS,
-    check_mapping,
+    TEXT_COLUMNS,
+    is_copy,
     missing_column,
     name_columns,
+    positions,
     squash,
 )
-from evalkit.sources.tables.records import read_records
+from evalkit.errors import EvaluationError
+from evalkit.files import is_archive, read_text
+from evalkit.sources.source import KINDS, Options
+from evalkit.sources.tables.delimited import read_delimited
+from evalkit.sources.tables.grid import Grid, HeaderScore
+from evalkit.sources.tables.records import cell_text, check_distinct, reach, read_records
+from evalkit.sources.tables.rows import keep_rows
 from evalkit.sources.tables.workbooks import read_workbook
 from evalkit.words import listing, quoted
 
 # What pandas, R and readr call a column of row numbers, after one more trip through a file.
 _ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
-_KEYS = ("version_id", "trial_id", "status")
+_NESTED_ERROR = re.compile(r'"(error|exception)": *(?!null|false|"")[^ ]')
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """`rows` holds text, with "" for a blank, indexed by the row numbers that a person sees."""
+
+    name: str
+    rows: pd.DataFrame
+    headers: Mapping[str, str]  # each of the file's own headers, to its name in `rows`
+    notes: tuple[str, ...]
+    grid: Grid
+    other_sheets: tuple[Grid, ...] = ()
+
+    def find(self, header: str) -> str | None:
+        """Return the name in `rows` of the column that the user calls `header`."""
+        found = positions(list(self.headers), header)
+        return list(self.headers.values())[found[0]] if found else None
 
 
 def read_table(
     path: str | os.PathLike[str],
     required: Sequence[str] = (),
-    column: Mapping[str, str] | None = None,
-    *,
+    options: Options | None = None,
     text: str | None = None,
-    repetitive: Sequence[str] = (),
-    of_cases: bool = False,
-    mappable: bool = True,
-) -> pd.DataFrame:
-    """Return one row per row of the file, indexed by the row number that a person sees there.
+) -> Table:
+    """Read CSV, Excel or JSON Lines. Pass `text` if the file has been read already.
 
-    Every cell is text, and a blank is "". evalkit's own columns and the `required` ones get their
-    usual names however they are spelled ("Case ID"), or through `column`, {ours: theirs}. Titles,
-    empty rows, repeated headers and a column of row numbers are left out. `attrs["headers"]` has
-    the file's own names, and `attrs["notes"]` says what text was skipped below the header. Pass
-    `text` if the file has been read already. Columns named in `repetitive` may come back as
-    categories of text, for speed. In a table `of_cases`, an id alone is a whole row.
-    `mappable` says whether --column reaches this file.
+    evalkit's own columns and the `required` ones get their usual names however they are spelled
+    ("Case ID"), or through the options. Titles, empty rows, repeated headers and a column of row
+    numbers are left out.
     """
-    path = Path(path)
-    known = tuple(dict.fromkeys([*COLUMNS, *required]))
-    column = check_mapping(column, known)
-    needed = [{squash(name), squash(column.get(name, name))} for name in required]
-    familiar = {squash(name) for name in [*known, *column.values()]}
-
-    def score(cells: Sequence[str]) -> tuple[int, ...]:
-        """How much a row looks like the header: by our names in it, or else by its width."""
-        names = {squash(cell) for cell in cells} - {""}
-        present = sum(bool(names & spellings) for spellings in needed)
-        ours = len(names & familiar)
-        # One familiar word proves little: a cell of the data may well say "input".
-        ours = ours if present or ours > 1 else 0
-        return bool(ours) and present == len(needed), present, ours, 0 if ours else len(names)
-
+    path, score = Path(path), _header_score(required, options or Options())
+    others: list[Grid] = []
     if text is None and is_archive(path):
-        header, cells = read_workbook(path, score)
+        grid, *others = _table_first(read_workbook(path, score), score, required, path)
+    elif looks_like_json(text := text or read_text(path), path):
+        ids = [(options or Options()).column.get(name, name) for name in ("case_id", "version_id")]
+        grid = read_records(text, path, ids)
     else:
-        text = text or read_text(path)
-        if looks_like_json(text, path):
-            ids = [column.get(name, name) for name in ("case_id", "version_id")]
-            header, cells = read_records(text, path, ids)
-        else:
-            few = [column.get(name, name) for name in repetitive]
-            header, cells = read_delimited(text, path, score, few)
-    del text
-
-    typed = [name.strip().lstrip("\ufeff") for name in header]
-    headers = [_header(name, position, cells[position]) for position, name in enumerate(typed)]
-    named = name_columns(headers, known, column, str(path))
-    for name in required:
-        if name not in named:
-            if len(named) < 2 and not set(named) & set(known):
-                raise EvaluationError(
-                    f"{path} is not a table with a {name} column: it begins "
-                    f"{quoted(' '.join(typed))}. Separate the columns with commas, semicolons "
-                    f"or tabs. {KINDS}"
-                )
-            raise missing_column(str(path), name, headers, mappable)
-
-    stops_short = cells.attrs.pop("stops_short", False)
-    last_row = cells.index[-1] if len(cells) else None
-    keyed = not of_cases and any(key in named for key in _KEYS)
-    cells, titles = _drop_other_rows(cells, typed, named, keyed)
-    if stops_short and last_row in cells.index:
-        raise EvaluationError(
-            f"{path}, row {last_row}: the file stops before this row's last cell, so it seems "
-            "cut off. Copy or export it again, or end the row with a new line if it is whole."
-        )
-    _check_surplus(cells, len(headers), path)
-    table = cells[list(named.values())].set_axis(list(named), axis="columns")
-    table.attrs = {"headers": [name for name in headers if name], "notes": []}
-    if titles:
-        table.attrs["notes"].append(
-            f"{path}: text that stands alone in a row was read as a title and skipped: "
-            f"{listing((f'row {row}: {title}' for row, title in titles.items()), 3)}."
-        )
-    return table
+        grid = read_delimited(text, path, score)
+    return name_table(grid, str(path), required, options, others)
 
 
 def looks_like_json(text: str, path: Path) -> bool:
@@ -116,8 +80,93 @@ def looks_like_json(text: str, path: Path) -> bool:
     return bool(re.match(r'\s*(?:\[\s*)?\{\s*"', text))
 
 
-def _header(name: str, position: int, cells: pd.Series) -> str:
+def _header_score(required: Sequence[str], options: Options) -> HeaderScore:
+    def spellings(ours: str) -> set[str]:
+        theirs = options.column.get(ours, ours)
+        stand_ins = options.versions[:1] if ours == "task_met" else ()
+        return set(map(squash, [ours, theirs, theirs.partition(".")[0], *stand_ins]))
+
+    needed = [spellings(name) for name in required]
+    familiar = set(map(squash, [*COLUMNS, *required, *options.column.values()]))
+
+    def score(cells: Sequence[str]) -> tuple[int, ...]:
+        """How much a row looks like the header: by our names in it, or else by its width."""
+        names = {squash(cell) for cell in cells} - {""}
+        present = sum(bool(names & wanted) for wanted in needed)
+        ours = len(names & familiar)
+        # One familiar word proves little: a cell of the data may well say "input".
+        ours = ours if present or ours > 1 else 0
+        return (
+            bool(ours or present) and present == len(needed),
+            present,
+            ours,
+            0 if ours else len(names),
+        )
+
+    return score
+
+
+def _table_first(
+    sheets: list[Grid], score: HeaderScore, required: Sequence[str], path: Path
+) -> list[Grid]:
+    """Return the sheets, beginning with the one that holds the table."""
+    whole = [sheet for sheet in sheets if score(sheet.header)[0]]
+    if "task_met" not in required:
+        whole = [sheet for sheet in whole if squash(sheet.sheet) == "cases"] or whole
+    if len(whole) > 1:
+        raise EvaluationError(
+            f"{path}: the sheets {listing(sheet.sheet for sheet in whole)} each hold such a table. "
+            "Join them in one sheet, or save each as a file of its own and give one or two."
+        )
+    chosen = whole[0] if whole else max(sheets, key=lambda sheet: score(sheet.header))
+    return [chosen, *(sheet for sheet in sheets if sheet is not chosen)]
+
+
+def name_table(
+    grid: Grid,
+    name: str,
+    required: Sequence[str],
+    options: Options | None,
+    other_sheets: Sequence[Grid] = (),
+) -> Table:
+    """Return the grid as a table. With no `options`, a refusal suggests none."""
+    asked = options or Options()
+    known = tuple(dict.fromkeys([*COLUMNS, *required]))
+    headers = [_header(text, at, grid.cells[at]) for at, text in enumerate(grid.header)]
+    named = name_columns(headers, known, asked.column, name)
+    cells, notes = keep_rows(grid, named, name)
+    if options is not None:
+        for path, values in _nested(cells, headers, named, options, name).items():
+            cells = pd.concat([cells, pd.Series(values, cells.index, object, len(headers))], axis=1)
+            headers.append(path)
+        named = name_columns(headers, known, asked.column, name)
+
+    by_version = len(asked.versions) == 2 and all(positions(headers, v) for v in asked.versions)
+    for ours in required:
+        stands_in = by_version and ours == "task_met" and "version_id" not in named
+        if ours not in named and not stands_in and not any(is_copy(h, ours) for h in headers):
+            if len(named) < 2 and not set(named) & set(known):
+                raise EvaluationError(
+                    f"{name} is not a table with a {ours} column: it begins "
+                    f"{quoted(' '.join(grid.header))}. Separate the columns with commas, "
+                    f"semicolons or tabs. {KINDS}"
+                )
+            raise missing_column(name, ours, headers, mappable=options is not None)
+    used = {at for ours, at in named.items() if ours in known and ours not in TEXT_COLUMNS}
+    used |= {
+        at for theirs in (*asked.versions, *asked.measures) for at in positions(headers, theirs)
+    }
+    if faulty := used & set(grid.column_faults):
+        raise EvaluationError(f"{name}, {grid.column_faults[min(faulty)]}")
+
+    rows = cells[list(named.values())].set_axis(list(named), axis="columns")
+    names = {headers[at]: ours for ours, at in named.items()}
+    return Table(name, rows, names, tuple(notes), grid, tuple(other_sheets))
+
+
+def _header(text: str, position: int, cells: pd.Series) -> str:
     """Return a column's name, or "" for one to leave out: row numbers, or nothing at all."""
+    name = text.strip().lstrip("\ufeff")
     if name and not _ROW_NUMBERS.fullmatch(name):
         return name
     if name or position == 0:
@@ -127,73 +176,22 @@ def _header(name: str, position: int, cells: pd.Series) -> str:
     return f"column_{position + 1}" if any(cell.strip() for cell in cells.tolist()) else ""
 
 
-def _drop_other_rows(
-    cells: pd.DataFrame, header: list[str], named: dict[str, int], keyed: bool
-) -> tuple[pd.DataFrame, dict[int, str]]:
-    """Drop empty rows, repeated headers and titles. Return the titles too, by row.
-
-    `keyed` says that a row needs more than its case id.
-    """
-    if not named:
-        return cells.iloc[:0], {}
-
-    # Nearly every row is cleared by two of its cells, so the rest are never looked at.
-    positions = sorted(set(named.values()), key=lambda at: cells[at].dtype != "category")
-    sparse, filled = np.arange(len(cells)), np.zeros(len(cells), dtype=np.int8)
-    repeats, enough = sparse, min(2, len(positions))
-    for position in positions:
-        values = cells[position].array
-        repeats = repeats[values[repeats] == header[position]]
-        filled += _begin_with_text(values[sparse])
-        sparse, filled = sparse[filled < enough], filled[filled < enough]
-
-    drop, lone = set(repeats.tolist()), {}
-    whole = cells.iloc[sparse, min(positions) :].to_numpy()  # without any row numbers
-    for at, row in zip(sparse.tolist(), whole, strict=True):
-        texts = [cell.strip() for cell in row if cell.strip()]
-        if not texts:
-            drop.add(at)
-        elif len(texts) == 1:
-            lone[at] = texts[0]
-
-    # A lone cell may also be a case with nothing else filled in, and dropping that would raise
-    # a score. So a title must stand apart and be unable to be a row, or read unlike any id.
-    ids = cells[named.get("case_id", min(positions))].to_numpy()
-    plain_ids = (
-        bool(lone)
-        and len(lone) + len(drop) < len(cells)
-        and not any(" " in ids[at].strip() for at in range(len(ids)) if at not in lone)
-    )
-    titles = {}
-    for at, title in lone.items():
-        apart = at - 1 in drop or at + 1 in drop
-        worded = " " in title and plain_ids
-        rule = len(title) > 2 and not any(map(str.isalnum, title))  # such as ----- or ```
-        if rule or (keyed and (apart or worded)) or (apart and worded):
-            drop.add(at)
-            titles[int(cells.index[at])] = title
-    if not drop:
-        return cells, titles
-    keep = np.ones(len(cells), dtype=bool)
-    keep[list(drop)] = False
-    return cells[keep], titles
-
-
-def _begin_with_text(values: Any) -> np.ndarray:
-    """Say for each cell whether it begins with something other than a space."""
-    if isinstance(values, pd.Categorical):
-        return _begin_with_text(values.categories)[values.codes]
-    return np.asarray(values, dtype=object) >= "!"
-
-
-def _check_surplus(cells: pd.DataFrame, width: int, path: Path) -> None:
-    """Refuse text to the right of the last header: the row's cells have probably shifted."""
-    for position in cells.columns[width:]:
-        values = cells[position]
-        for row, value in values[values != ""].items():
-            if value.strip():
-                raise EvaluationError(
-                    f"{path}, row {row}: {quoted(value)} is in column {position + 1}, and the "
-                    f"header names only {width}. Put double quotes around text that holds the "
-                    "separator, or give that column a name."
-                )
+def _nested(
+    cells: pd.DataFrame, headers: list[str], named: dict[str, int], options: Options, name: str
+) -> dict[str, list[str]]:
+    """Return a column for each dotted path in the options, and for each error nested in a cell."""
+    paths = [*options.column.values(), *options.measures, *options.versions]
+    for ours, at in named.items():
+        if ours not in COLUMNS and all(cell[:2] in ("", '{"', "{}") for cell in cells[at]):
+            keys = {key for cell in cells[at] for key in _NESTED_ERROR.findall(cell)}
+            paths += [f"{headers[at]}.{key}" for key in sorted(keys)]
+    found = {}
+    for path in (path for path in paths if not positions(headers, path)):
+        if outer := [header for header in headers if header and path.startswith(f"{header}.")]:
+            header = max(outer, key=len)
+            values = reach(cells[headers.index(header)], path[len(header) + 1 :], name)
+            if path in (options.column.get("case_id"), options.column.get("version_id")):
+                check_distinct(values, name, path)
+            if any(value is not None for value in values) or path == options.column.get("error"):
+                found[path] = list(map(cell_text, values))
+    return found

@@ -1,4 +1,4 @@
-"""The cells of a JSON Lines table, or of a JSON list with one object per row."""
+"""The cells of a JSON Lines table, a JSON list or a DataFrame, and the values nested in them."""
 
 import json
 from collections.abc import Iterable, Sequence
@@ -6,18 +6,21 @@ from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from evalkit.checks.cells import BLANKS
+from evalkit.checks.headers import squash
 from evalkit.errors import EvaluationError
 from evalkit.files import json_values
 from evalkit.progress import progress
 from evalkit.sources.source import KINDS
-from evalkit.sources.tables.headers import squash
+from evalkit.sources.tables.grid import MOST_COLUMNS, Grid
 from evalkit.words import quoted
 
 
-def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], pd.DataFrame]:
-    """Return the keys, and a row per object, numbered by its line or its place in the list."""
+def read_records(text: str, path: Path, ids: Sequence[str]) -> Grid:
+    """Return a row per object, numbered by its line or its place in the list."""
     # As floats, the versions 1.1 and 1.10 would become one.
     values = json_values(text, str(path), parse_float=Decimal)
     numbered = list(progress(values, f"Reading {path.name}", text.count("\n")))
@@ -33,7 +36,7 @@ def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], 
             )
     rows = [row for row, _ in numbered]
     keys = list(dict.fromkeys(key for _, record in numbered for key in record))
-    if len(keys) > 1000:
+    if len(keys) > MOST_COLUMNS:
         raise EvaluationError(
             f"{path} has {len(keys):,} different keys, so it is not a table. "
             "Give every row the same keys, and put ids in the values."
@@ -44,20 +47,64 @@ def read_records(text: str, path: Path, ids: Sequence[str]) -> tuple[list[str], 
         if squash(key) in map(squash, ids):
             check_distinct(cells, str(path), key)
         columns[position] = [cell_text(cell) for cell in cells]
-    return list(map(cell_text, keys)), pd.DataFrame(columns, index=rows, dtype=object)
+    return Grid(list(map(cell_text, keys)), pd.DataFrame(columns, index=rows, dtype=object))
+
+
+def read_frame(table: pd.DataFrame) -> Grid:
+    """Return the cells that saving the DataFrame would give. A named index is a column too."""
+    if levels := [name for name in table.index.names if name is not None and name not in table]:
+        table = table.reset_index(levels)
+    columns = {}
+    for position, (_, column) in enumerate(table.items()):
+        texts = column.map(cell_text) if column.dtype == object else column.astype("str")
+        columns[position] = texts.where(column.notna().to_numpy(), "").to_numpy(dtype=object)
+    index = pd.RangeIndex(len(table)) if table.index.nlevels > 1 else table.index
+    return Grid(list(map(str, table.columns)), pd.DataFrame(columns, index, dtype=object))
+
+
+def reach(cells: pd.Series, path: str, where: str) -> list[Any]:
+    """Return what lies at a dotted path within each cell's JSON, or None where nothing does."""
+    found = []
+    for row, text in cells.items():
+        try:
+            value = json.loads(text, parse_float=Decimal) if text.lower() not in BLANKS else None
+        except ValueError:
+            raise EvaluationError(
+                f"{where}, row {row}: {quoted(text)} is not JSON, so {quoted(path)} cannot be "
+                "looked up in it. Save the table as JSON Lines, or give that value a column."
+            ) from None
+        found.append(_follow(value, path))
+    return found
+
+
+def _follow(value: Any, path: str) -> Any:
+    entries = dict(enumerate(value)) if isinstance(value, list) else value
+    for key, inner in entries.items() if isinstance(entries, dict) else ():
+        if path == str(key):
+            return inner
+        if path.startswith(f"{key}."):  # A key may hold a dot itself.
+            return _follow(inner, path.removeprefix(f"{key}."))
+    return None
 
 
 def cell_text(value: Any) -> str:
     """Return any JSON value as text that can be written as UTF-8. Null is blank."""
     if value is None:
         return ""
-    if isinstance(value, dict | list):
-        value = json.dumps(value, ensure_ascii=False, default=float)
+    if isinstance(value, dict | list | np.ndarray):
+        value = json.dumps(value, ensure_ascii=False, default=_plain)
     elif isinstance(value, bool):
         return "TRUE" if value else "FALSE"
     text = str(value)
     # JSON can hold half of an emoji, where a response was cut at a length limit.
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
+
+
+def _plain(value: Any) -> Any:
+    """Return what JSON can hold of a value that it does not know."""
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    return float(value) if isinstance(value, Decimal) else str(value)
 
 
 def check_distinct(ids: Iterable[Any], where: str, what: str) -> None:

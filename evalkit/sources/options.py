@@ -1,0 +1,146 @@
+"""Check the arguments of read_evaluation, and afterward that each of them had an effect."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+from numbers import Real
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalkit.checks.headers import COLUMNS, squash
+from evalkit.course import DATA
+from evalkit.errors import EvaluationError
+from evalkit.files import as_path
+from evalkit.sources.source import Options, Source
+from evalkit.words import listing, quoted
+
+
+def check_options(metric: Any, pass_at: Any, pass_label: Any, column: Any, measure: Any) -> Options:
+    """Return the options that say how a single file is read."""
+    if pass_at is not None and not (isinstance(pass_at, Real) and math.isfinite(pass_at)):
+        raise EvaluationError(f"--pass-at is {pass_at!r}. Give a number, such as 0.5.")
+    labels = _names("pass-label", pass_label)
+    if labels and pass_at is not None:
+        raise EvaluationError("Give --pass-at for scores, or --pass-label for words, but not both.")
+    metric, measures = check_name("metric", metric), _names("measure", measure)
+    return Options(
+        metric,
+        None if pass_at is None else float(pass_at),
+        labels,
+        _check_mapping(column),
+        measures,
+    )
+
+
+def check_name(option: str, value: object) -> str | None:
+    """Return a name as text without outer spaces, or None if none was given."""
+    # Not a float: 1.10 has already become 1.1, which may be another version.
+    if value is not None and not (type(value) is int or (isinstance(value, str) and value.strip())):
+        raise EvaluationError(f"--{option} is {value!r}. Give its name as text, in quotes.")
+    return None if value is None else str(value).strip()
+
+
+def _names(option: str, given: object) -> tuple[str, ...]:
+    values = given if isinstance(given, list | tuple | set | frozenset) else [given]
+    return tuple(dict.fromkeys(filter(None, (check_name(option, value) for value in values))))
+
+
+def _check_mapping(column: object) -> dict[str, str]:
+    """Return {ours: theirs}, with our names in their usual spelling."""
+    if column is None:
+        return {}
+    if not isinstance(column, Mapping):
+        raise EvaluationError(
+            f"column is {column!r}. Give a dict of our names to yours: {{'case_id': 'question'}}."
+        )
+    ours = {squash(name): name for name in COLUMNS}
+    for name, theirs in column.items():
+        if squash(name) not in ours:
+            raise EvaluationError(
+                f"--column {name}={theirs}: {name!r} is not one of evalkit's columns. Put ours "
+                f"first, as in --column case_id=question. Ours are {', '.join(COLUMNS)}."
+            )
+    return {ours[squash(name)]: str(theirs) for name, theirs in column.items()}
+
+
+def check_path(given: object, remedy: str) -> Path:
+    """Return a path that was given as text or as a Path."""
+    if not isinstance(given, str | os.PathLike):
+        raise EvaluationError(f"{remedy}, not {quoted(given)} (a {type(given).__name__}).")
+    if given == "":
+        raise EvaluationError("A path is empty. If it comes from a variable, set that first.")
+    return as_path(given)
+
+
+def check_inputs(given: Sequence[object]) -> list[Path | pd.DataFrame]:
+    """Return one or two paths or DataFrames. With none given, that is the eight-case example."""
+    remedy = "Give each path by itself, as in read_evaluation('old.csv', 'new.csv'), or a DataFrame"
+    inputs = [
+        item if isinstance(item, pd.DataFrame) else check_path(item, remedy) for item in given
+    ]
+    paths = [item for item in inputs if isinstance(item, Path)]
+    if len(inputs) > 2:
+        names = (item if isinstance(item, Path) else "a DataFrame" for item in inputs)
+        raise EvaluationError(
+            f"There are {len(inputs)} paths: {listing(names, 4)}. Give one, or two with the "
+            "baseline first. If a path has spaces, put it in quotes."
+        )
+    if len(paths) == 2 and all(map(os.path.exists, paths)) and paths[0].samefile(paths[1]):
+        raise EvaluationError(
+            f"{paths[0]} is given twice. Give the baseline's results, and then the candidate's."
+        )
+    return inputs or [DATA / "system-evaluation"]
+
+
+def check_options_were_used(
+    sources: list[Source], declared: Source | None, options: Options
+) -> list[str]:
+    """Refuse an option that changed nothing, since someone would believe that it had.
+
+    Return a note on each that applies to one of two sources only.
+    """
+    where = " or ".join(str(source.path) for source in sources)
+    if options.metric is not None and not any(source.log for source in sources):
+        raise EvaluationError(
+            f"--metric is for a tool's log, and {where} holds a table. Leave it out. "
+            "To use another column as the label, give --column task_met=NAME."
+        )
+    if options.pass_labels and all(source.log for source in sources):
+        raise EvaluationError(
+            f"--pass-label is for a table, and {where} is a tool's log. Leave it out, and give "
+            "--pass-at X to set the score that is a success."
+        )
+    headers = listing(dict.fromkeys(name for source in sources for name in source.headers), 30)
+    notes = []
+    for ours, theirs in options.column.items():
+        lacking = [source for source in sources if ours not in source.mapped]
+        if declared and ours in declared.mapped:
+            continue
+        if len(lacking) < len(sources):
+            notes += [
+                f"{source.path} has no {quoted(theirs)}, so --column {ours}={theirs} applies to "
+                "the other file only."
+                for source in lacking
+            ]
+        elif all(source.log for source in sources) and ours not in ("slice", "group", "confirmed"):
+            raise EvaluationError(
+                f"--column {ours}={theirs}: {where} is a tool's log, where only slice and group "
+                "can be mapped, to a field of the cases' metadata, and confirmed, to a scorer."
+            )
+        else:
+            raise EvaluationError(
+                f"--column {ours}={theirs}: there is no {quoted(theirs)} in {where}. "
+                f"The names there are {headers}. Use one of those."
+            )
+    for measure in options.measures:
+        lacking = [s for s in sources if measure not in s.runs and not s.runs.empty]
+        if len(lacking) == len(sources):
+            columns = dict.fromkeys(name for source in sources for name in source.runs)
+            raise EvaluationError(
+                f"There is no measure {quoted(measure)} in {where}. The columns of the runs are "
+                f"{listing(columns, 30)}. Name one that holds a number for each run."
+            )
+        notes += [f"{source.path} has no measure {quoted(measure)}." for source in lacking]
+    return notes

@@ -1,0 +1,227 @@
+"""From a table of runs, and perhaps one of cases, to a Source."""
+
+import re
+from pathlib import Path
+
+import pandas as pd
+
+from evalkit.checks.cells import read_names, read_numbers
+from evalkit.checks.headers import CASE_COLUMNS, COLUMNS, RUN_COLUMNS, is_copy, missing_column
+from evalkit.checks.tables import (
+    check_runs,
+    grader_error_columns,
+    has_message,
+    move_case_columns,
+    read_cases,
+)
+from evalkit.errors import EvaluationError
+from evalkit.sources.source import UNNAMED, Options, Source
+from evalkit.sources.tables.columns import Table
+from evalkit.sources.tables.scores import grade_scores, grade_words, refuse_summary_row
+from evalkit.words import counted, listing, quoted
+
+# What run_evaluation saves beside each result needs no mention.
+_BOOKKEEPING = ("seconds", "grader_message", "version_hash", "grader_hash", "response_type")
+_SOUNDS_LIKE = {
+    "group": "group|cluster",
+    "confirmed": "confirmed",
+    "confirmation_required": "confirmation|confirm(?!ed)",
+    "status": "status",
+}
+
+
+def as_source(table: Table, cases_table: Table | None, options: Options) -> Source:
+    """Return the checked runs, and the cases as declared or else as the runs show them."""
+    name, tables = table.name, [table, *filter(None, [cases_table])]
+    rows = _with_blanks_missing(table.rows)
+    if not any(header == "task_met" or is_copy(header, "task_met") for header in rows):
+        rows = _stack_versions(table, rows, options)
+    named = any(header == "version_id" or is_copy(header, "version_id") for header in rows)
+    rows = _read_measures(table, rows if named else rows.assign(version_id=UNNAMED), options)
+    runs, notes, warnings = _grade(table, rows, options)
+    _refuse_hidden_key(runs, rows, name, named)
+
+    cases = pd.DataFrame({"case_id": runs["case_id"].unique()})
+    if cases_table:
+        cases = read_cases(_with_blanks_missing(cases_table.rows), cases_table.name)
+    cases, runs = move_case_columns(cases, runs, CASE_COLUMNS, name)
+
+    notes = [*(note for each in tables for note in each.notes), *notes, *_breakdowns(runs, name)]
+    warnings += _completed_with_errors(runs, name)
+    present = {*rows, *cases}
+    for each, kept in zip(tables, [runs, cases], strict=False):
+        ours = RUN_COLUMNS if each is table else COLUMNS
+        more_notes, more_warnings = _account_for_columns(each, kept, ours, present, options)
+        notes, warnings = notes + more_notes, warnings + more_warnings
+    return Source(
+        path=Path(name),
+        name=name,
+        runs=runs,
+        cases=cases,
+        versions=tuple(runs["version_id"].unique()),
+        declares_cases=cases_table is not None,
+        notes=tuple(notes),
+        warnings=tuple(warnings),
+        headers=tuple(header for each in tables for header in each.headers),
+        mapped=_mapped_in(tables, options),
+    )
+
+
+def as_planned_cases(table: Table, options: Options) -> Source:
+    """Return the cases that --cases declares, as a source with no runs."""
+    cases = read_cases(_with_blanks_missing(table.rows), table.name)
+    notes, warnings = _account_for_columns(
+        table, cases, COLUMNS, {*cases, "status", "confirmed"}, options
+    )
+    if table.other_sheets:
+        notes.append(f"{table.name}: the cases are those of the sheet {quoted(table.grid.sheet)}.")
+    return Source(
+        Path(table.name),
+        table.name,
+        pd.DataFrame(),
+        cases,
+        versions=(),
+        notes=(*table.notes, *notes),
+        warnings=tuple(warnings),
+        mapped=_mapped_in([table], options),
+    )
+
+
+def _with_blanks_missing(rows: pd.DataFrame) -> pd.DataFrame:
+    """Return a table's rows as text columns, in which an empty cell is missing."""
+    return rows.where(rows.to_numpy() != "").astype("str")
+
+
+def _mapped_in(tables: list[Table], options: Options) -> frozenset[str]:
+    """Return our names for the --column headers that these tables have."""
+    found = (ours for ours, theirs in options.column.items() for t in tables if t.find(theirs))
+    return frozenset(found)
+
+
+def _stack_versions(table: Table, rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Turn one column per version into one row per version.
+
+    Beside score_old and score_new, a column such as error_old or old_status goes with the first.
+    """
+    words = [re.findall(r"[^\W_]+", version) for version in options.versions]
+    columns = []
+    for version, own, other in zip(options.versions, words, words[::-1], strict=True):
+        tags = [version, "_".join(word for word in own if word not in other) or version]
+        found = {"task_met": table.find(version)}
+        for ours in ("status", "error", "confirmed", "judge_pass", "response", *options.measures):
+            spellings = [text for tag in tags for text in (f"{tag}_{ours}", f"{ours}_{tag}")]
+            found[ours] = next(filter(None, map(table.find, spellings)), None)
+        columns.append({ours: rows[theirs] for ours, theirs in found.items() if theirs})
+    shared = rows.drop(columns=list({cells.name for own in columns for cells in own.values()}))
+    for header in shared:
+        if header not in COLUMNS and re.search("error|exception|status|confirmed", header.lower()):
+            raise EvaluationError(
+                f"{table.name}: it is unclear which version {quoted(header)} describes. Name it "
+                f"after its version, as in {quoted(options.versions[0] + '_error')}, or remove it."
+            )
+    pairs = zip(options.versions, columns, strict=True)
+    return pd.concat(shared.assign(version_id=version, **own) for version, own in pairs)
+
+
+def _read_measures(table: Table, rows: pd.DataFrame, options: Options) -> pd.DataFrame:
+    """Return the rows with each measure as numbers, under the name by which it was asked for."""
+    for measure in options.measures:
+        header = measure if measure in rows else table.find(measure)
+        if header in rows and measure not in COLUMNS:
+            numbers = read_numbers(rows[header], table.name, table.grid.separator == ";")
+            rows = rows.drop(columns=[] if header in COLUMNS else header).assign(
+                **{measure: numbers}
+            )
+    return rows
+
+
+def _grade(
+    table: Table, rows: pd.DataFrame, options: Options
+) -> tuple[pd.DataFrame, list[str], list[str]]:
+    """Return the checked runs, the notes and the warnings."""
+    if options.pass_at is None and not options.pass_labels:
+        return check_runs(rows, table.name), [], []
+    if "task_met" not in rows:
+        raise missing_column(table.name, "task_met", table.headers)
+    runs = check_runs(rows.assign(task_met=False), table.name)
+    refuse_summary_row(runs, table.name)
+    # What an error row holds in place of a score, such as "timeout", is not read.
+    cells = rows["task_met"].where(runs["status"] == "completed")
+    warnings: list[str] = []
+    if options.pass_at is None:
+        labels, notes = grade_words(runs, cells, options, table.name)
+    else:
+        doubt_points = table.grid.separator == ";"
+        labels, notes, warnings = grade_scores(
+            runs, cells, options.pass_at, table.name, doubt_points
+        )
+    # The check has already blanked the rows whose grader broke down.
+    return runs.assign(task_met=labels.mask(runs["task_met"].isna())), notes, warnings
+
+
+def _refuse_hidden_key(runs: pd.DataFrame, rows: pd.DataFrame, name: str, named: bool) -> None:
+    """When every case repeats, the likely cause is a column by another name, not a stray row."""
+    if "trial_id" in rows:
+        if not named and runs.duplicated(["case_id", "trial_id"]).any():
+            raise missing_column(name, "version_id", rows.columns.drop("version_id"))
+        return
+    repeats = runs.duplicated(["case_id", "version_id", "trial_id"]).to_numpy()
+    if repeats.sum() < max(2, len(runs) / 3):
+        return
+    case, version = runs[["case_id", "version_id"]][repeats].iloc[0]
+    first, second = runs.index[(runs["case_id"] == case) & (runs["version_id"] == version)][:2]
+    absent = "trial_id" if named else "version_id or trial_id"
+    columns = rows.columns if named else rows.columns.drop("version_id")
+    raise EvaluationError(
+        f"{name}, rows {first} and {second}: both are case {quoted(case)}, and there is no "
+        f"{absent} column to tell them apart. Its columns are {listing(columns, 30)}. "
+        f"Add or rename one, or point to yours with --column {absent.split()[0]}=NAME."
+    )
+
+
+def _breakdowns(runs: pd.DataFrame, name: str) -> list[str]:
+    messages = {
+        header: runs[header][has_message(runs[header])] for header in grader_error_columns(runs)
+    }
+    return [
+        f"{name}: {quoted(header)} has a message for {counted(len(found), 'result')}, most often "
+        f"{quoted(found.mode()[0])}. Such a result is ungraded, whatever its label."
+        for header, found in messages.items()
+        if len(found)
+    ]
+
+
+def _completed_with_errors(runs: pd.DataFrame, name: str) -> list[str]:
+    if "error" not in runs:
+        return []
+    graded = runs[(runs["status"] == "completed") & runs["task_met"].notna()]
+    found = graded["error"][has_message(graded["error"])]
+    return [
+        f"{name}: the status is completed for {counted(len(found), 'result')} with an error "
+        f"message, most often {quoted(message)}. Their labels count. If they crashed, correct "
+        "their status."
+        for message in found.mode()[:1]
+    ]
+
+
+def _account_for_columns(
+    table: Table, kept: pd.DataFrame, ours: tuple[str, ...], present: set[str], options: Options
+) -> tuple[list[str], list[str]]:
+    """Return a note on the columns that play no part, and warnings on those that perhaps should."""
+    paths = [*options.column.values(), *options.measures]
+    used = {*ours, *options.measures, *_BOOKKEEPING, *grader_error_columns(kept)}
+    used |= {path.partition(".")[0] for path in paths}
+    unused = [header for header in kept if header not in used and kept[header].notna().any()]
+    notes = [f"{table.name}: these columns play no part: {listing(unused)}."] if unused else []
+    for column in table.rows.columns.intersection(["group", "slice"]):
+        words = table.rows[column][read_names(table.rows[column]).isna()].str.strip()
+        if found := sorted(set(words) - {""}):
+            notes.append(f"{table.name}: the {column} {listing(found)} was read as no {column}.")
+    warnings = [
+        f"{table.name}: {quoted(header)} is not used, and there is no {column} column. If that is "
+        f"what it means, give --column {column}={header:.60}."
+        for header in unused
+        for column, pattern in _SOUNDS_LIKE.items()
+        if column not in present and re.search(pattern, header.lower())
+    ]
+    return notes, warnings
