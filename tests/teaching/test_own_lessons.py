@@ -1,11 +1,15 @@
 """An instructor's own lesson: a notebook, and a feedback file beside it."""
 
+import shutil
 from pathlib import Path
 
 import pytest
 
 import evalkit as ek
+from evalkit.cli import main
+from evalkit.teaching.rounds import YourTurn
 
+EXAMPLE = Path(__file__).parents[2] / "examples" / "own-lesson"
 IMPORTS = "from evalkit.teaching import Choice, Exercise, Number, Sentence\n"
 
 
