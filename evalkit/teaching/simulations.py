@@ -99,6 +99,11 @@ def padded_interval(changes: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
     return low, high
 
 
+def passes_evidence(changes: pd.DataFrame, margin: float = 0.0) -> pd.Series:
+    """Say whether the evidence rule passes each evaluation, when no slot is unfinished."""
+    return padded_interval(changes)[0] > margin
+
+
 def simulate_verdicts(
     world: pd.DataFrame,
     plan: Plan,

@@ -153,3 +153,9 @@ def test_a_small_pilot_of_ties_does_not_promise_a_tiny_evaluation():
 def test_a_number_that_a_learner_might_try_gets_a_remedy(call, message):
     with pytest.raises(ek.EvaluationError, match=message):
         call()
+
+
+def test_the_evidence_rule_passes_only_an_interval_above_the_margin():
+    changes = pd.DataFrame({"gain": [1.0] * 30, "level": [0.0] * 30, "loss": [-1.0] * 30})
+    assert sim.passes_evidence(changes).tolist() == [True, False, False]
+    assert sim.passes_evidence(changes, margin=-0.2).tolist() == [True, True, False]
