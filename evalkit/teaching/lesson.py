@@ -29,7 +29,7 @@ from evalkit.words import counted, label
 
 FINDING_YOUR_PLACE = (
     "After a restart, choose Run > Run All Cells: it stops at your first open prediction. "
-    "If that leaves you at the foot of the page, come back up to this box and follow its link."
+    "Then come back to this box and follow its link. To go past a prediction, answer `skip`."
 )
 
 

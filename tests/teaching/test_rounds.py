@@ -227,3 +227,24 @@ def test_a_new_seed_neither_marks_the_old_answer_nor_shows_its_key(page):
     assert "the verdict's cell" in held(notebook, "ek.compare(data)")
     assert "that was your answer" in held(notebook, "problem.check")
     assert "The verdict: Do not release." in notebook.run("problem.check")
+
+
+def test_a_released_lesson_14_takes_ones_own_results_with_no_round_before(page):
+    sources = json.loads((PINS / "9767824" / "lessons.json").read_bytes())["14_your_results"]
+    cells = [new_code_cell(source, id=f"cell-{n}") for n, source in enumerate(sources)]
+    place = next(n for n, source in enumerate(sources) if "my_paths" in source)
+    cells.insert(place, new_markdown_cell("## Now yours"))
+    nbformat.write(new_notebook(cells=cells), "14_your_results.ipynb")
+    notebook = page("14_your_results")
+    notebook.run("ek.Lesson")
+    assert "Not yet" in held(notebook, "scores =")
+    assert "Do not release" in notebook.run("my_paths")
+
+
+def test_lesson_10s_own_suggestion_to_explore_marks_nothing(page):
+    notebook = page("10_sample_size")
+    notebook.edit('"equal", ...', '"equal", skip')
+    notebook.edit('"crashes", ...', '"crashes", 98')
+    notebook.edit("errors = 0.01", "errors = 0.001")
+    assert notebook.run_all(until='check("crashes"')[-1].startswith("Exploring.")
+    assert "Not checked yet: 4" in repr(notebook.own("lesson.recap()"))
