@@ -28,16 +28,19 @@ def call(function: Callable[..., Any], *arguments: Any) -> Any:
         loop = _event_loop(os.getpid())
     future = asyncio.run_coroutine_threadsafe(_awaited(result), loop)
     try:
-        return future.result()
+        value, stop = future.result()
     finally:
         future.cancel()  # After an interrupt, it would otherwise run on unseen.
+    if stop:
+        raise stop
+    return value
 
 
-async def _awaited(result: Awaitable[Any]) -> Any:
+async def _awaited(result: Awaitable[Any]) -> tuple[Any, BaseException | None]:
     try:
-        return await result
-    except (SystemExit, KeyboardInterrupt) as stop:  # Either would end the loop for every call.
-        raise RuntimeError(f"the async function raised {stop!r}") from None
+        return await result, None
+    except (SystemExit, KeyboardInterrupt) as stop:  # Raised here, either would end the loop.
+        return None, stop
 
 
 @functools.cache

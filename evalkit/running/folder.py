@@ -7,6 +7,7 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.headers import KEY, squash
 from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, read_bytes, write_whole
@@ -14,7 +15,7 @@ from evalkit.results.plan import Plan
 from evalkit.sources.plan_file import FORMAT, read_plan_file
 
 Row = dict[str, Any]
-ROW_KEYS = ("case_id", "version_id", "trial_id", "status", "version_hash", "grader_hash")
+ROW_KEYS = (*KEY, "version_hash", "grader_hash", "status", "response", "seconds", "steps")
 MARK = "# Written by run_evaluation."
 NEW_FOLDER = "Give a new folder, so that results of two kinds are not mixed."
 
@@ -41,7 +42,9 @@ class Folder:
     def start_regrade(self) -> list[Row]:
         """Return the rows to grade again, less those that a regrade with this grader finished."""
         begun = _read_rows(self.regraded)
-        if not begun or begun[0]["grader_hash"] != self.grader_hash:
+        # The seconds tell a run from a later one of its slot, made after its row was deleted.
+        current = {(*slot_of(row), row["seconds"], self.grader_hash) for row in self.rows}
+        if not begun or {(*slot_of(r), r["seconds"], r["grader_hash"]) for r in begun} - current:
             begun = []
             self.regraded.write_bytes(b"")
         done = set(map(slot_of, begun))
@@ -87,7 +90,7 @@ def open_folder(
 
     with _lock(path):
         saved = Folder(path, grader_hash)
-        case_rows = {name: plain(case) | {"case_id": name} for name, case in cases.items()}
+        case_rows = {name: _case_row(name, case) for name, case in cases.items()}
         if not saved.rows:
             write_whole(plan_file, _plan_text(plan))
             write_whole(cases_file, b"".join(map(_line, case_rows.values())))
@@ -128,6 +131,11 @@ def _lock(path: Path) -> Iterator[None]:
                 "Wait for that one or stop it, or give a new folder."
             ) from None
         yield
+
+
+def _case_row(case_id: str, case: Row) -> Row:
+    others = {key: value for key, value in plain(case).items() if squash(key) != "caseid"}
+    return {"case_id": case_id} | others
 
 
 def _line(row: Row) -> bytes:

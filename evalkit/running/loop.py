@@ -17,17 +17,14 @@ from evalkit.checks.traces import plain
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
 from evalkit.running.calls import call, fingerprint, run_jobs
-from evalkit.running.folder import Row, open_folder, slot_of
+from evalkit.running.folder import ROW_KEYS, Row, open_folder, slot_of
 from evalkit.sources.reading import read_evaluation
 from evalkit.traces.trace import Trace
 from evalkit.words import counted, quoted
 
 Function = Callable[..., Any]
 # What a row records of the run itself. The grader's columns come after these.
-RUN_COLUMNS = [
-    *["case_id", "version_id", "trial_id", "version_hash", "grader_hash"],
-    *["status", "response", "response_type", "error", "seconds", "steps"],
-]
+RUN_COLUMNS = [*ROW_KEYS, "response_type", "error"]
 
 
 def run_evaluation(
@@ -72,6 +69,8 @@ def run_evaluation(
         if done:
             reused = f"Reused {counted(len(done), 'saved result')}"
             print(f"{reused}{', graded again' if regrade else ''}. {len(jobs):,} left to run.")
+        if jobs:
+            read_evaluation(saved.path)  # Any refusal should come before a run is paid for.
         run_jobs(jobs, saved.add, executor, "Running")
 
         _warn(saved.rows, regrade)

@@ -58,11 +58,36 @@ def test_the_result_is_the_folder_as_it_reads(run, tmp_path, capsys):
 
 
 def test_the_whole_plan_is_saved(run):
-    require = [{"slice": 'é "x"', "margin": -0.1}, {"measure": "seconds", "max_ratio": 2}]
+    require = [{"slice": 'é "x"', "margin": -0.1}, {"measure": "cost", "max_ratio": 2}]
     plan = ek.Plan("A", "B", [0, 4], "evidence", -0.05, errors="failures", require=require)
     cases = [case | {"slice": 'é "x"'} for case in CASES]
-    assert run(plan=plan, cases=cases).plan == plan
-    assert run(plan=plan, cases=cases).plan == plan
+    for _ in range(2):
+        assert run(double, lambda *_: {"task_met": True, "cost": 1}, cases, plan).plan == plan
+
+
+def test_cases_are_matched_by_their_headers_as_a_files_are(run):
+    cases = pd.DataFrame(CASES).rename(columns={"case_id": "Case ID"})
+    data = run(cases=cases.assign(Confirmation_Required=["yes", "no", None]))
+    assert data.cases["case_id"].tolist() == ["c1", "c2", "c3"]
+    assert data.cases["confirmation_required"].tolist() == [True, False, False]
+
+
+def test_a_folder_that_would_not_read_is_refused_before_any_run(run, tmp_path):
+    run()
+    twice = (tmp_path / "runs.jsonl").read_bytes().splitlines(keepends=True)[0] * 2
+    (tmp_path / "runs.jsonl").write_bytes(twice)
+    with pytest.raises(ek.EvaluationError, match="both are case"):
+        run()
+    assert (tmp_path / "runs.jsonl").read_bytes() == twice
+
+
+def test_a_response_that_is_a_dict_stays_one_column(run):
+    response = {"status": "error", "error": "x", **{f"key {n}": n for n in range(1_100)}}
+    data = run(lambda *_: response, cases=CASES[:1])
+    assert (of_b(data, "status"), json.loads(of_b(data, "response")[0])) == (
+        ["completed"],
+        response,
+    )
 
 
 def test_a_crash_is_an_error_row_that_is_graded_and_never_run_again(run, capsys):
@@ -180,7 +205,7 @@ def test_async_functions_share_one_loop_even_while_another_is_running(run, threa
         loops.add(asyncio.get_running_loop())
         await asyncio.sleep(0)
         if case["input"] == 3:
-            raise SystemExit(1)
+            raise TimeoutError
         return 2 * case["input"]
 
     async def grade(*arguments):

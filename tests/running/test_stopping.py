@@ -119,6 +119,27 @@ def test_an_interrupt_is_no_error_of_the_version(tmp_path, threads):
     assert sorted(saved(tmp_path)) == sorted(SLOTS)
 
 
+def test_an_async_function_can_stop_the_run_too(tmp_path):
+    async def version(case, trace):
+        sys.exit()
+
+    for _ in range(2):  # The event loop must outlive it.
+        with pytest.raises(SystemExit):
+            run(tmp_path, version)
+    assert saved(tmp_path) == []
+
+
+def test_a_stopped_regrade_does_not_bring_back_a_deleted_row(tmp_path):
+    run(tmp_path)
+    first, rest = (tmp_path / "runs.jsonl").read_bytes().split(b"\n", 1)
+    stale = json.loads(first) | {"response": "stale", "seconds": 9}
+    (tmp_path / ".regrade.jsonl").write_text(json.dumps(stale) + "\n")
+    (tmp_path / "runs.jsonl").write_bytes(rest)
+    run(tmp_path)
+    run(tmp_path, regrade=True)
+    assert sorted(saved(tmp_path)) == sorted(SLOTS)
+
+
 def test_an_interrupt_keeps_what_is_under_way_but_not_a_crash_that_it_may_have_caused(tmp_path):
     under_way, cancelled = threading.Barrier(3, timeout=30), threading.Event()
 
