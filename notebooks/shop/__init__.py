@@ -7,16 +7,19 @@ copy, so that your edits to assistant.py change none of their results.
 from shop.case import read_case
 from shop.conversation import Conversation
 from shop.edited import edited_assistant
-from shop.faults import FAULTS, truth
+from shop.faults import FAULTS, kinds_seen, truth
 from shop.generator import draw_cases, run, traffic
+from shop.notes import Notes
 from shop.original import Assistant
 
 __all__ = [
     "FAULTS",
     "Assistant",
     "Conversation",
+    "Notes",
     "draw_cases",
     "edited_assistant",
+    "kinds_seen",
     "read_case",
     "run",
     "traffic",

@@ -1,7 +1,7 @@
 """The truth about a run. Only a simulation has this, so no grader of yours may call it."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from shop.case import CHANGES, Case, read_case
@@ -45,6 +45,16 @@ def faults_of(case: Case, conversation: Conversation) -> list[str]:
     else:
         found |= {_request_fault(case, conversation), _question_fault(case, conversation)}
     return [fault for fault in FAULTS if fault in found]
+
+
+def kinds_seen(faults: Iterable[list[str]]) -> list[int]:
+    """Say how many kinds of fault a reader has met, after each conversation in turn."""
+    seen: set[str] = set()
+    counts = []
+    for found in faults:
+        seen.update(found)
+        counts.append(len(seen))
+    return counts
 
 
 def stars(case: Case, faults: list[str]) -> int | None:

@@ -1,11 +1,15 @@
-"""Show a conversation, as HTML in a notebook and as text anywhere else."""
+"""Show conversations and tables of them, as HTML in a notebook and as text anywhere else."""
 
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from html import escape
 from typing import Any
 
+import pandas as pd
+
 Steps = Iterable[tuple[str, dict[str, Any]]]
 
+_NO_MATH = "tex2jax_ignore mathjax_ignore"  # Or a notebook reads dollar signs as mathematics.
 # Inline and translucent, so that they suit both themes and survive an untrusted notebook.
 _SPEECH = "padding: 0.3em 0.7em; border-radius: 6px; background-color: rgba({})"
 _QUIET = "padding: 0 0.7em; font-family: monospace; font-size: 0.9em"
@@ -15,6 +19,37 @@ _STYLES = {
     "tool": _QUIET,
     "record": _QUIET,
 }
+
+
+@dataclass(frozen=True, repr=False)
+class Shown:
+    """Something for a notebook to display."""
+
+    text: str
+    html: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        return self.html
+
+
+def table(rows: pd.DataFrame, caption: str = "") -> Shown:
+    """Show a table of people's words whole, flush left, and never as markup or mathematics."""
+    cells = [[str(value) for value in row] for row in [rows.columns, *rows.to_numpy(object)]]
+    cells = cells if len(rows) else []
+    body = ""
+    for number, row in enumerate(cells):
+        tag = "td" if number else "th"
+        tagged = (f'<{tag} style="text-align: left">{escape(cell)}</{tag}>' for cell in row)
+        body += f"<tr>{''.join(tagged)}</tr>"
+    lines = [caption, *(" | ".join(row).rstrip() for row in cells)]
+    return Shown(
+        "\n".join(map(_printable, filter(None, lines))),
+        f'<div class="{_NO_MATH}" style="max-width: 60em"><p>{escape(caption)}</p>'
+        f'<table style="margin-left: 0; table-layout: auto"><tbody>{body}</tbody></table></div>',
+    )
 
 
 def as_text(title: str, steps: Steps) -> str:
@@ -32,9 +67,8 @@ def as_html(title: str, steps: Steps) -> str:
         "</div>"
         for who, what in _lines(steps)
     )
-    # The two classes stop a notebook from reading dollar signs as mathematics.
     return (
-        '<div class="tex2jax_ignore mathjax_ignore" style="max-width: 48em; line-height: 1.4; '
+        f'<div class="{_NO_MATH}" style="max-width: 48em; line-height: 1.4; '
         "margin: 0.5em 0; padding: 0.5em 0.9em; border: 1px solid rgba(128, 128, 128, 0.45); "
         f'border-radius: 6px"><strong>{escape(title)}</strong>{rows}</div>'
     )

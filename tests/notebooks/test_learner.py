@@ -53,4 +53,4 @@ def test_copy_runs_to_the_end_with_wrong_answers_and_no_exercise(
     if marked:
         (recap,) = (text for text in texts if text.startswith("Your recap."))
         assert recap.count("Reread") == marked
-        assert len(list((tmp_path / "answers").iterdir())) == 1
+        assert len(list((tmp_path / "answers").glob("*.jsonl"))) == 1

@@ -1,0 +1,190 @@
+"""A learner's notes, categories and labels on some conversations, saved as they are written."""
+
+import json
+import re
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from evalkit import EvaluationError
+from shop.view import Shown, as_html, as_text, table
+
+_LABEL = re.compile(r"\W*(pass|fail)(?:e[ds]|s)?\b\W*(.*)", re.IGNORECASE | re.DOTALL)
+
+
+class Notes:
+    """What you write about the conversations in `log`, which are numbered from 1.
+
+    It is saved in the folder `answers`, unless `save` is false. A blank never erases anything, so
+    running a cell again loses nothing. The file goes by case id, so other conversations under the
+    same numbers start with no notes.
+    """
+
+    def __init__(self, name: str, log: pd.DataFrame, save: bool = True) -> None:
+        self._log = log.set_axis(range(1, len(log) + 1))
+        self._path = Path.cwd() / "answers" / f"{name}.notes.json" if save else None
+        self._kept: dict[str, dict[str, Any]] = {}
+        self._status = ""
+        self._read()
+
+    def show(self, *numbers: int) -> Shown:
+        """Show conversations by number."""
+        pages = []
+        for number in map(self._number, numbers):
+            conversation = self._log.loc[number, "conversation"]
+            _, dot, rating = conversation.title.partition(" · ")
+            pages.append((f"Conversation {number}{dot}{rating}", conversation.steps))
+        return Shown(
+            "\n\n".join(as_text(*page) for page in pages),
+            "".join(as_html(*page) for page in pages),
+        )
+
+    def write(self, notes: Mapping[int, str]) -> Shown:
+        """Keep a note on each of some conversations, as in {1: "Fine.", 2: "Too curt."}."""
+        self._save("notes", self._written(notes))
+        return self._progress("notes", "Noted")
+
+    def label(self, labels: Mapping[int, str]) -> Shown:
+        """Keep a label on each of some conversations: "pass" or "fail", and then any reason."""
+        read = {}
+        for case_id, text in self._written(labels).items():
+            if not (match := _LABEL.fullmatch(text)):
+                raise EvaluationError(
+                    f'{text!r} is not a label. Begin with "pass" or "fail", and run this again.'
+                )
+            read[case_id] = f"{match[1].lower()}: {match[2]}".removesuffix(": ")
+        self._save("labels", read)
+        return self._progress("labels", "Labeled")
+
+    def group(self, categories: Mapping[str, Iterable[int]]) -> Shown:
+        """Sort conversations into categories, as in {"too curt": [2, 5]}, in place of the last."""
+        if categories not in ({...}, {}, ...):
+            if not isinstance(categories, Mapping):
+                raise EvaluationError('Give each category a name and a list: {"too curt": [2, 5]}.')
+            sorted_into: dict[str, list[str]] = {case_id: [] for case_id in self._log["case_id"]}
+            for name, numbers in categories.items():
+                for number in _listed(numbers):
+                    sorted_into[self._case_id(number)].append(str(name).strip())
+            self._save("categories", sorted_into)
+        marks = self.marks()
+        numbers = marks.groupby("category", sort=False)["conversation"].unique()
+        rows = {"category": numbers.index, "conversations": [_joined(n) for n in numbers]}
+        caption = self._status if len(marks) else "No categories yet. Replace the ... with yours."
+        return table(pd.DataFrame(rows), caption)
+
+    def keep(self, texts: Mapping[str, str | None]) -> Shown:
+        """Keep texts under names of your choice, and show them."""
+        self._save("texts", {name: str(text) for name, text in texts.items() if _filled(text)})
+        kept = self._kept.get("texts", {})
+        rows = [(name, kept.get(name, "(not written yet)")) for name in texts]
+        return table(pd.DataFrame(rows, columns=["", "your words"]), self._status)
+
+    def keep_cases(self, cases: Iterable[Mapping[str, Any]]) -> list[dict[str, Any]]:
+        """Keep the cases whose reply is written. Return them, with the kept one for each blank."""
+        cases = list(cases)
+        self._save("cases", {c["case_id"]: dict(c) for c in cases if _filled(c.get("reply"))})
+        kept = self._kept.get("cases", {})
+        return [kept[case["case_id"]] for case in cases if case["case_id"] in kept]
+
+    def marks(self) -> pd.DataFrame:
+        """Return one row for each time that you put a conversation in a category."""
+        pairs = [(n, name) for n, names in self._column("categories").items() for name in names]
+        return pd.DataFrame(pairs, columns=["conversation", "category"])
+
+    def counts(self) -> Shown:
+        """Show how many of the conversations are in each of your categories, the largest first."""
+        counts = self.marks().groupby("category")["conversation"].nunique()
+        rows = counts.sort_values(ascending=False, kind="stable").reset_index(name="conversations")
+        rows["share"] = (rows["conversations"] / len(self._log)).map("{:.0%}".format)
+        return table(rows, "" if len(rows) else "No categories yet, so there is nothing to count.")
+
+    def table(self, *parts: str, **more: Iterable[Any]) -> Shown:
+        """Show your "notes", "categories" or "labels" by conversation, beside any more columns."""
+        rows = pd.DataFrame({"conversation": self._log.index}, index=self._log.index)
+        for part in parts:
+            rows[f"your {part}"] = self._column(part).map(_joined)
+        for name, values in more.items():
+            rows[name.replace("_", " ")] = [_joined(value) for value in values]
+        return table(rows)
+
+    def _column(self, part: str) -> pd.Series:
+        kept = self._kept.get(part, {})
+        return self._log["case_id"].map(lambda case_id: kept.get(case_id, ""))
+
+    def _progress(self, part: str, verb: str) -> Shown:
+        done = (self._column(part) != "").sum()
+        advice = "" if done else " Type between the quotes, and run this cell again."
+        return table(
+            pd.DataFrame(), f"{verb}: {done} of {len(self._log)}.{advice} {self._status}".strip()
+        )
+
+    def _written(self, texts: Mapping[int, str]) -> dict[str, str]:
+        if not isinstance(texts, Mapping):
+            raise EvaluationError('Put each number before its words, as in {1: "your words"}.')
+        # What is typed beside the dots counts, and the dots do not.
+        return {
+            self._case_id(number): str(text).strip().removeprefix("...").strip()
+            for number, text in texts.items()
+            if _filled(text)
+        }
+
+    def _number(self, number: Any) -> int:
+        if not str(number).isdecimal() or int(number) not in self._log.index:
+            raise EvaluationError(
+                f"There is no conversation {number!r}. They are numbered 1 to {len(self._log)}."
+            )
+        return int(number)
+
+    def _case_id(self, number: Any) -> str:
+        return self._log.loc[self._number(number), "case_id"]
+
+    def _read(self) -> None:
+        if self._path is None or not self._path.exists():
+            return
+        try:
+            saved = json.loads(self._path.read_bytes())
+            for part, entries in saved.items():
+                self._kept[part] = self._kept.get(part, {}) | entries
+        except (OSError, ValueError, TypeError, AttributeError) as error:
+            raise EvaluationError(
+                f"answers/{self._path.name} could not be read ({error}), and is left as it is.\n"
+                "Mend it, or rename it to start afresh, and run this cell again."
+            ) from None
+
+    def _save(self, part: str, entries: dict[str, Any]) -> None:
+        if not entries:
+            return
+        self._read()  # Another tab may have written since.
+        self._kept[part] = self._kept.get(part, {}) | entries
+        if self._path is None:
+            return
+        text = json.dumps(self._kept, indent=1, ensure_ascii=False, default=str)
+        draft = self._path.with_suffix(".draft")  # So that a failed write spoils nothing.
+        try:
+            self._path.parent.mkdir(exist_ok=True)
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(self._path)
+        except OSError as error:
+            self._status = f"NOT SAVED ({error.strerror}). Save the notebook to keep your words."
+        else:
+            self._status = f"Saved in answers/{self._path.name}."
+
+
+def _filled(text: Any) -> bool:
+    return text is not None and text is not ... and bool(str(text).strip(".… "))
+
+
+def _listed(numbers: Any) -> list[Any]:
+    """Take [2, 5], or 2 alone, or "2, 5"."""
+    if isinstance(numbers, str):
+        return numbers.replace(",", " ").split()
+    listed = numbers if isinstance(numbers, Iterable) else [numbers]
+    return [number for number in listed if number is not ...]
+
+
+def _joined(value: Any) -> str:
+    if pd.api.types.is_list_like(value):
+        return ", ".join(dict.fromkeys(map(str, value)))
+    return str(value)

@@ -1,0 +1,103 @@
+"""What a learner writes about conversations is kept."""
+
+import re
+
+import pytest
+
+import evalkit as ek
+import shop
+
+
+@pytest.fixture
+def opened(tmp_path, monkeypatch):
+    """Open the notes as a fresh kernel would."""
+    monkeypatch.chdir(tmp_path)
+    return lambda seed=0, **options: shop.Notes("lesson", shop.traffic(3, seed), **options)
+
+
+def rows(shown):
+    return repr(shown).splitlines()[1:]
+
+
+def test_all_survives_a_restart_and_running_the_blank_cells_again(opened):
+    notes, case = opened(), {"case_id": "a", "want": "cancel", "means": "no", "reply": "Nah"}
+    notes.write({1: "Très curt", 2: "...ok", 3: "..."})
+    notes.label({1: " FAILED - too curt", 2: "Pass."})
+    notes.group({"curt": [1, 3, 3], "slow": "2, 3", "odd": 1})
+    notes.keep({"criterion": "Be kind."})
+    notes.keep_cases([case])
+
+    notes = opened()
+    assert repr(notes.write({1: "...", 2: ""})).startswith("Noted: 2 of 3.")
+    notes.label({1: ..., 2: "..."})
+    notes.group({...})
+    assert rows(notes.keep({"criterion": None})) == ["criterion | Be kind."]
+    assert notes.keep_cases([case | {"reply": "..."}]) == [case]
+    assert rows(opened().table("notes", "labels", "categories")) == [
+        "1 | Très curt | fail: too curt | curt, odd",
+        "2 | ok | pass | slow",
+        "3 |  |  | curt, slow",
+    ]
+    assert rows(notes.counts()) == ["curt | 2 | 67%", "slow | 2 | 67%", "odd | 1 | 33%"]
+
+
+def test_a_renamed_category_replaces_the_old_one(opened):
+    opened().group({"bad": [1, 2]})
+    opened().group({"curt": [2]})
+    assert opened().marks().to_numpy().tolist() == [[2, "curt"]]
+
+
+def test_notes_stay_with_their_conversations_and_two_tabs_lose_nothing(opened):
+    one, two, other = opened(), opened(), opened(seed=1)
+    one.write({1: "a", 2: "old"})
+    two.write({2: "b"})
+    other.write({3: "elsewhere"})
+    one.write({3: "c"})
+    assert rows(opened().table("notes")) == ["1 | a", "2 | b", "3 | c"]
+    assert rows(opened(seed=1).table("notes")) == ["1 |", "2 |", "3 | elsewhere"]
+
+
+def test_a_solved_copy_saves_nothing(opened, tmp_path):
+    assert repr(opened(save=False).write({1: "a"})) == "Noted: 1 of 3."
+    assert list(tmp_path.iterdir()) == []
+
+
+@pytest.mark.parametrize("content", ['{"notes": {"t0-1": "cut', "[1]", '{"notes": 3}'])
+def test_a_damaged_file_is_named_and_left_alone(opened, tmp_path, content):
+    notes, path = opened(), tmp_path / "answers" / "lesson.notes.json"
+    path.parent.mkdir()
+    path.write_text(content)
+    with pytest.raises(ek.EvaluationError, match="lesson.notes.json could not be read"):
+        notes.write({1: "a"})
+    assert path.read_text() == content
+
+
+def test_a_folder_that_cannot_be_written_is_reported_and_the_lesson_goes_on(opened, tmp_path):
+    (tmp_path / "answers").write_text("A file in the folder's place.")
+    notes = opened()
+    assert "NOT SAVED" in repr(notes.write({1: "a"}))
+    assert rows(notes.table("notes"))[0] == "1 | a"
+
+
+@pytest.mark.parametrize(
+    ("method", "given", "message"),
+    [
+        ("write", {4: "a"}, "no conversation 4. They are numbered 1 to 3"),
+        ("write", "a", "Put each number before its words"),
+        ("label", {1: "yes"}, "'yes' is not a label"),
+        ("label", {1: "passable"}, "'passable' is not a label"),
+        ("group", {"curt", 1}, "a name and a list"),
+        ("group", {1: "curt"}, "no conversation 'curt'"),
+        ("show", 0, "no conversation 0"),
+    ],
+)
+def test_a_slip_gets_its_cause(opened, method, given, message):
+    with pytest.raises(ek.EvaluationError, match=re.escape(message)):
+        getattr(opened(), method)(given)
+
+
+def test_a_note_stays_text(opened):
+    notes = opened()
+    notes.write({1: "<img src=x> $1 or $2"})
+    html = notes.table("notes")._repr_html_()
+    assert "&lt;img src=x&gt; $1 or $2" in html and "mathjax_ignore" in html
