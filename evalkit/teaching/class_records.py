@@ -108,7 +108,7 @@ def _read(folder: Path, problems: list[str]) -> Learner:
             trace = Trace.load(path)
             lesson = trace.source or path.stem  # A download may have been renamed.
             learner.tries[lesson] += tries_in(trace)
-            unknown = () if trace.recipe == RECIPE else KINDS[1:]
+            unknown: tuple[str, ...] = () if trace.recipe == RECIPE else KINDS[1:]
         except (OSError, ValueError) as error:
             problems.append(str(error).splitlines()[0])
             lesson, unknown = path.stem, KINDS

@@ -46,7 +46,7 @@ def summarize(
     found = ([f] if os.path.lexists(f) else sorted(glob.glob(str(f))) or [f] for f in folders)  # noqa: PTH207
     records = read_class([Path(path) for paths in found for path in paths], lesson)
     by_question = records.rows.groupby(["lesson", "kind", "question"], sort=False)
-    questions = [_question(records, *key, rows) for key, rows in by_question]
+    questions = [_question(records, rows) for _, rows in by_question]
     missed = [q for q in questions if q.kind == "prediction" and q.wrong]
     missed = sorted(missed, key=lambda question: -question.counts["wrong"])[:MOST_MISSED]
     rows = records.rows
@@ -69,9 +69,8 @@ def summarize(
     return _templates().get_template("class_text.jinja").render(context, written=files).strip()
 
 
-def _question(
-    records: ClassRecords, lesson: str, kind: str, name: str, rows: pd.DataFrame
-) -> Question:
+def _question(records: ClassRecords, rows: pd.DataFrame) -> Question:
+    lesson, kind, name = rows.iloc[0][["lesson", "kind", "question"]]
     counts = {outcome: int(rows["outcome"].eq(outcome).sum()) for outcome in OUTCOMES}
     wrong = rows.loc[rows["outcome"] == "wrong", "answer"].value_counts().to_dict()
     feedback = records.feedback.get(lesson)

@@ -1,16 +1,19 @@
 """Keep a learner's folder supplied with the course, and lose nothing that they have made."""
 
+import hashlib
 import itertools
+import json
 import os
 from contextlib import suppress
 from pathlib import Path
 
 from evalkit import course
 from evalkit.files import write_whole
-from evalkit.teaching import editions
 from evalkit.teaching.cells import NO_SOLUTIONS
 from evalkit.words import counted, listing
 
+NOTED = ".editions.json"  # In a learner's folder: each file's edition when it was copied.
+FIRST_RELEASE = Path(__file__).with_name("first_editions.json")  # That release noted none.
 WITHOUT_SOLUTIONS = b"While this file is here, no solutions are copied, and exercises offer none.\n"
 
 
@@ -20,20 +23,21 @@ def copy_course(folder: Path, update: bool, solutions: bool) -> None:
         _write(folder / NO_SOLUTIONS, WITHOUT_SOLUTIONS)
     if not solutions and (folder / "solutions").exists():
         print(f"{folder / 'solutions'} is there from before. Remove it before you hand this out.")
-    noted = editions.read_editions(folder / editions.NOTED)
-    released = editions.read_editions(editions.FIRST_RELEASE)
+    noted = _read_editions(folder / NOTED)
+    released = _read_editions(FIRST_RELEASE)
     now, copied, outdated = dict(noted), [], []
     for name, source in _course_files(not (folder / NO_SOLUTIONS).exists()).items():
-        target, newest = folder / name, editions.edition_of(source)
+        target, newest = folder / name, _edition_of(source)
         if not os.path.lexists(target):  # Even a broken link is the learner's own.
             _write(target, source.read_bytes())
             now[name] = newest
             copied.append(name)
         elif target.is_file() and os.access(target, os.R_OK):
-            mine = editions.edition_of(target)
+            mine = _edition_of(target)
+            # It began as the edition that it is most like. The first of these wins a tie.
             known = [one for one in (noted.get(name), released.get(name), newest) if one]
-            now[name] = editions.began_as(mine, known)
-            if editions.same(now[name], newest):
+            now[name] = max(known, key=lambda one: (_same(one, mine), len({*one} & {*mine})))
+            if _same(now[name], newest):
                 continue
             outdated.append(name)
             if update:
@@ -43,7 +47,8 @@ def copy_course(folder: Path, update: bool, solutions: bool) -> None:
                 now[name] = newest
     if now != noted:
         with suppress(OSError):  # The lessons still open from a folder that cannot be written to.
-            editions.write_editions(folder / editions.NOTED, now)
+            lines = {name: " ".join(edition) for name, edition in now.items()}
+            write_whole(folder / NOTED, json.dumps(lines, indent=0))
     _say(folder, copied, outdated, update)
 
 
@@ -95,3 +100,26 @@ def _course_files(solutions: bool) -> dict[str, Path]:
             if source.is_file() and not left_behind and (solutions or name.parts[0] != "solutions"):
                 files[name.as_posix()] = source
     return files
+
+
+def _edition_of(path: Path) -> list[str]:
+    """Return fingerprints of a file's bytes, and of each cell of a notebook, without outputs."""
+    pieces = [path.read_bytes()]
+    with suppress(ValueError, KeyError, TypeError):  # A damaged notebook has only its bytes.
+        for cell in json.loads(pieces[0])["cells"] if path.suffix == ".ipynb" else []:
+            text = [cell.get("id"), "".join(cell["source"]), cell["metadata"].get("tags", [])]
+            pieces.append(json.dumps(text).encode())
+    return [hashlib.sha256(piece).hexdigest()[:12] for piece in pieces]
+
+
+def _same(one: list[str], other: list[str]) -> bool:
+    """Say whether two notebooks have the same cells, or two other files the same bytes."""
+    return (one[1:] or one) == (other[1:] or other)
+
+
+def _read_editions(path: Path) -> dict[str, list[str]]:
+    """Return the editions that a file lists. Without it, files are judged by their contents."""
+    try:
+        return {name: marks.split() for name, marks in json.loads(path.read_bytes()).items()}
+    except (OSError, ValueError, AttributeError):
+        return {}

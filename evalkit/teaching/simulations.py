@@ -14,7 +14,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from evalkit.errors import EvaluationError
-from evalkit.results.intervals import CHANGE, mean_interval
+from evalkit.results.intervals import CHANGE, mean_interval, t_multiplier
 from evalkit.results.plan import Plan
 
 REPEATS = 2_000
@@ -79,9 +79,7 @@ def simulate(
 
 def multiplier(count: int) -> float:
     """Return how many standard errors a 95% interval reaches each way: Student's t, about 2."""
-    from scipy.special import stdtrit
-
-    return float(stdtrit(count - 1, 0.975))
+    return t_multiplier(count)
 
 
 def plain_interval(changes: pd.Series | pd.DataFrame) -> tuple[Any, Any]:
@@ -176,12 +174,8 @@ def _successes(
 ) -> np.ndarray:
     """Return whether each slot met the task, by version, case, trial and evaluation."""
     units = cases if groups is None else groups
-    for name, count in {
-        "cases": cases,
-        "trials": trials,
-        "groups": units,
-        "repeats": repeats,
-    }.items():
+    counts = {"cases": cases, "trials": trials, "groups": units, "repeats": repeats}
+    for name, count in counts.items():
         if not isinstance(count, Integral) or count < 1:
             raise EvaluationError(f"{name} is {count!r}. Give a whole number, 1 or more.")
     if units > cases:

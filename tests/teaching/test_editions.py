@@ -10,7 +10,7 @@ from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook
 import evalkit as ek
 from evalkit import course
 from evalkit.cli import main
-from evalkit.teaching.editions import NOTED
+from evalkit.teaching.copying import NOTED
 
 RELEASED = Path(__file__).parent / "fixtures" / "00_start_as_released.json"
 LESSON, NEWER = "00_start.ipynb", "There is a newer edition of"

@@ -16,7 +16,7 @@ import pytest
 
 from evalkit import course
 from evalkit.errors import EvaluationError
-from evalkit.teaching.editions import NOTED
+from evalkit.teaching.copying import NOTED
 from evalkit.teaching.start import start
 
 COPIES = {

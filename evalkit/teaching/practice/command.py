@@ -4,7 +4,7 @@ import textwrap
 from pathlib import Path
 
 from evalkit.errors import EvaluationError
-from evalkit.files import write_whole
+from evalkit.files import read_bytes, write_whole
 from evalkit.teaching.practice.key import Key, compute_key, name_lesson, name_rows
 from evalkit.teaching.practice.planting import as_evaluation, as_files, plant
 from evalkit.teaching.practice.problem import brief
@@ -39,7 +39,7 @@ def _save(files: dict[str, str], folder: Path, seed: int) -> None:
             path, content = folder / name, text.encode("utf-8")
             if not (path.exists() or path.is_symlink()):
                 absent[path] = content
-            elif not _holds(path, content):
+            elif not path.is_file() or read_bytes(path, len(content) + 1) != content:
                 raise EvaluationError(
                     f"{path} already exists, and differs from that of practice set {seed}. "
                     "Nothing was written.\nGive a new folder, or move that file away."
@@ -52,10 +52,6 @@ def _save(files: dict[str, str], folder: Path, seed: int) -> None:
         raise EvaluationError(
             f"The practice set cannot be saved in {folder}: {cause}.\nGive another folder."
         ) from None
-
-
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.stat().st_size == len(content) and path.read_bytes() == content
 
 
 def _answers(key: Key) -> list[str]:
