@@ -47,26 +47,34 @@ def _read(
     header = top[at]
     if _has_row_names(header, [cells for cells in top[at + 1 :] if len(cells) > 1]):
         header = ["", *header]
-    width, rows, spanning, faults = len(header), [], {}, {}
-    texts: dict[str, str] = {}  # A million rows repeat a few texts, so each is stored once.
-    cells: list[str] = []
-    for row, cells, start, end in itertools.islice(_rows(lines, path, mark, padded), at + 1, None):
-        if end > start + 1:
-            spanning[row] = lines[start:end]
-        fitted = cells
-        if len(cells) != width:
-            fitted = (cells + [""] * width)[:width]
-            if surplus := [place for place in range(width, len(cells)) if cells[place].strip()]:
-                faults[row] = (
-                    f"{quoted(cells[surplus[0]])} is in column {surplus[0] + 1}, and the header "
-                    f"names only {width}. Put double quotes around text that holds the "
-                    "separator, or give that column a name."
-                )
-        rows.append(tuple(map(texts.setdefault, fitted, fitted)))
-    stops_short = bool(rows) and len(cells) < width and not lines[-1].endswith(("\n", "\r"))
-    index = pd.RangeIndex(at + 2, at + 2 + len(rows))
-    table = pd.DataFrame(rows, index, range(width), dtype=object)
-    above = dict(enumerate(top[:at], 1))
+    reader = csv.reader(lines, delimiter=mark, skipinitialspace=padded)
+    above = dict(enumerate(itertools.islice(reader, at), 1))
+    next(reader)
+    body, width = lines[reader.line_num :], len(header)
+
+    # pandas pads a short row and cuts a long one without a word, so those are looked at first.
+    spanning, faults, stops_short = {}, {}, False
+    for row, cells, own in _uneven_rows(body, at + 2, width, path, mark, padded):
+        if len(own) > 1:
+            spanning[row] = own
+        stops_short = len(cells) < width and not own[-1].endswith(("\n", "\r"))
+        if surplus := [place for place in range(width, len(cells)) if cells[place].strip()]:
+            faults[row] = (
+                f"{quoted(cells[surplus[0]])} is in column {surplus[0] + 1}, and the header names "
+                f"only {width}. Put double quotes around text that holds the separator, or give "
+                "that column a name."
+            )
+    table = pd.read_csv(
+        io.BytesIO("".join([mark * width + "\n", *body]).encode("utf-8", "replace")),
+        sep=mark,
+        header=None,
+        usecols=range(width),
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=padded,
+    ).iloc[1:]
+    table.index += at + 1
     return Grid(
         header,
         table,
@@ -78,30 +86,30 @@ def _read(
     )
 
 
-def _rows(
-    lines: list[str], path: Path, mark: str, padded: bool
-) -> Iterator[tuple[int, list[str], int, int]]:
-    """Yield each row's number, its cells, and where its lines start and end."""
-    watched = progress(lines, f"Reading {path.name}")
-    reader = csv.reader(watched, delimiter=mark, skipinitialspace=padded, strict=True)
-    for row in itertools.count(1):
-        start = reader.line_num
-        try:
-            cells = next(reader)
-        except StopIteration:
-            return
-        except csv.Error as error:
-            # A quote within one line, as in `"Yes" it said`, swallows nothing.
-            line = lines[start].rstrip("\r\n") + "\n"
-            cells = next(csv.reader([line], delimiter=mark, skipinitialspace=padded))
-            if reader.line_num > start + 1 or cells[-1].endswith("\n") or "end of" in str(error):
-                watched.close()
-                raise EvaluationError(
-                    f"{path}, row {row}: a double quote opens here and does not close with "
-                    "its cell. If the file was cut off, copy it again. Otherwise close the "
-                    'quote, and write a quote inside a cell twice ("").'
-                ) from None
-        yield row, cells, start, reader.line_num
+def _uneven_rows(
+    lines: list[str], first: int, width: int, path: Path, mark: str, padded: bool
+) -> Iterator[tuple[int, list[str], list[str]]]:
+    """Yield the number, cells and lines of each row that is not one line of `width` cells."""
+    with progress(lines, f"Reading {path.name}") as watched:
+        reader = csv.reader(watched, delimiter=mark, skipinitialspace=padded, strict=True)
+        for row in itertools.count(first):
+            start = reader.line_num
+            try:
+                cells = next(reader)
+            except StopIteration:
+                return
+            except csv.Error:
+                # A quote that closes within its line, as in `"Yes" it said`, swallows nothing.
+                line = lines[start].rstrip("\r\n") + "\n"
+                cells = next(csv.reader([line], delimiter=mark, skipinitialspace=padded))
+                if cells[-1].endswith("\n"):
+                    raise EvaluationError(
+                        f"{path}, row {row}: a double quote opens here and does not close with "
+                        "its cell. If the file was cut off, copy it again. Otherwise close the "
+                        'quote, and write a quote inside a cell twice ("").'
+                    ) from None
+            if len(cells) != width or reader.line_num > start + 1:
+                yield row, cells, lines[start : reader.line_num]
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
