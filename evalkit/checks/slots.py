@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
-from evalkit.checks.cells import read_ids, read_labels, read_trials
+from evalkit.checks.cells import read_ids, read_labels, read_names, read_numbers, read_trials
+from evalkit.checks.headers import KEY, match_columns
 from evalkit.checks.plan import check_size
-from evalkit.checks.tables import KEY
 from evalkit.errors import EvaluationError
 from evalkit.results.outcomes import add_outcomes
 from evalkit.results.plan import Plan
@@ -66,6 +66,10 @@ def rename_taken_columns(
 def check_slots(slots: pd.DataFrame) -> pd.DataFrame:
     """Return slots as `align_evaluation` gave them, also after a trip through a file."""
     needed = [*KEY, "status", "task_met", "confirmation_required", *DERIVED]
+    if isinstance(slots, pd.DataFrame):
+        slots = match_columns(
+            slots, [*needed, "confirmed", "judge_pass", "group", "slice"], "slots"
+        )
     if absent := [name for name in needed if name not in getattr(slots, "columns", [])]:
         raise EvaluationError(
             f"The slots have no column {absent[-1]}. "
@@ -82,6 +86,8 @@ def check_slots(slots: pd.DataFrame) -> pd.DataFrame:
             restored[name] = read_trials(column, "slots")
         elif name in ("task_met", "confirmed", "judge_pass"):
             restored[name] = read_labels(column, "slots")
+        elif name in ("group", "slice"):
+            restored[name] = read_names(column)
         elif name in ("confirmation_required", *DERIVED):
             restored[name] = read_labels(column, "slots").fillna(False).astype(bool)
     slots = slots.assign(**restored)
@@ -155,9 +161,8 @@ def check_measure(
             "Name one that holds a number for each run."
         )
     cells = slots[column] if counts is None else slots[column].where(counts)
-    values = pd.to_numeric(cells, errors="coerce").astype(float)
-    recorded = cells.notna() & (cells.astype("str").str.strip() != "")
-    if (wrong := recorded & ~(values.between(low, high) & np.isfinite(values))).any():
+    values = read_numbers(cells, "slots").astype(float)
+    if (wrong := values.notna() & ~(values.between(low, high) & np.isfinite(values))).any():
         case, version, trial, cell = slots.loc[wrong, [*KEY, column]].iloc[0]
         wanted = f"of {low:g} or more" if high == np.inf else f"from {low:g} to {high:g}"
         raise EvaluationError(

@@ -61,5 +61,4 @@ def case_column(slots: pd.DataFrame, column: str) -> pd.Series:
     """Return each case's `group` or `slice` as text. It is blank where a case has none."""
     if column not in slots:
         return pd.Series(name=column, dtype="str")
-    names = slots.groupby("case_id", sort=False)[column].first().astype("str").str.strip()
-    return names.where(names != "")
+    return slots.groupby("case_id", sort=False)[column].first().astype("str")

@@ -232,3 +232,16 @@ def test_slots_with_numeric_ids_give_the_same_after_a_trip_through_csv(example):
     assert ek.release_decision(again, plan) == ek.release_decision(slots, plan)
     pd.testing.assert_frame_equal(ek.score_versions(again), ek.score_versions(slots))
     pd.testing.assert_frame_equal(ek.compare_cases(again, plan), ek.compare_cases(slots, plan))
+
+
+@pytest.mark.parametrize(
+    "add_groups",
+    [
+        lambda slots: slots.assign(Group="one document"),
+        lambda slots: slots.assign(group_x="one document", group_y="one document"),
+    ],
+)
+def test_groups_that_were_merged_onto_the_slots_count(slots_of, add_groups):
+    slots, plan = slots_of(["F P"] * 30, plan=EVIDENCE)
+    assert decide(add_groups(slots), plan)[0] == "inconclusive"
+    assert decide(slots.assign(group="N/A"), plan)[0] == "passes"
