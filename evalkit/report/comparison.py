@@ -4,6 +4,7 @@ import inspect
 import os
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -155,10 +156,16 @@ def compare(data: Evaluation) -> Comparison:
         notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
         warnings=tuple(warnings),
         measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
-        files=data.files,
+        files=_short_names(data.files),
         models=data.models,
         headlines=data.headlines,
     )
+
+
+def _short_names(files: tuple[str, ...]) -> tuple[str, ...]:
+    """A report is sent on, so it names a file and its folder, and the rest only if it must."""
+    names = tuple("/".join(Path(file).parts[-2:]) for file in files)
+    return names if len(set(names)) == len(names) else files
 
 
 def _decision(decision: Decision) -> dict[str, Any]:

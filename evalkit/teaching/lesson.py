@@ -1,7 +1,10 @@
 """The object that a notebook talks to: predict, check and recap."""
 
 import difflib
+import shutil
 import sys
+import tempfile
+import weakref
 from collections.abc import Callable
 from numbers import Integral
 from pathlib import Path
@@ -53,6 +56,7 @@ class Lesson:
         session = names.get("__session__") or names.get("__vsc_ipynb_file__", "")
         self._rounds = Rounds(name, feedback, self._tries, session)
         self._box = None
+        self._home = here if save else None
         pd.set_option("display.max_colwidth", None)  # A response must be read whole.
         if shell:
             from IPython.display import display
@@ -74,6 +78,15 @@ class Lesson:
             if (place / name).exists():
                 return place / name
         raise EvaluationError(f"There is no data set {name!r} in the course's data folder.")
+
+    @property
+    def folder(self) -> Path:
+        """The folder for what the learner makes: `my-work`, beside the notebook."""
+        if self._home is None:  # A lesson that saves nothing must leave nothing behind.
+            self._home = Path(tempfile.mkdtemp())
+            weakref.finalize(self, shutil.rmtree, self._home, ignore_errors=True)
+        (folder := self._home / "my-work").mkdir(exist_ok=True)
+        return folder
 
     def predict(self, name: str, answer: object) -> Message:
         """Note a prediction, for `check` to compare with the value that you compute next."""

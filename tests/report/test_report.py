@@ -200,7 +200,7 @@ def test_each_view_gives_the_files_the_headline_and_the_cause_of_the_errors(logs
         assert text.count("81.8%") == 1 and text.index("81.8%") < text.index(
             "72.5% (" if "72.5% (" in text else "Coverage"
         )
-        assert "old.eval, new.eval" in text and str(DATA) not in text
+        assert "tool-logs/old.eval, tool-logs/new.eval" in text and str(DATA) not in text
         assert "The policy lookup did not answer within 30 seconds" in text
         assert "What would settle it" in text and "Finish 32 slots" in text
 

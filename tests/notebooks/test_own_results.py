@@ -1,0 +1,75 @@
+"""What a learner makes in lessons 13 and 14 is theirs, and their own plan decides."""
+
+from pathlib import Path
+
+import nbformat
+import openpyxl
+import pytest
+
+import evalkit as ek
+from evalkit.course import NOTEBOOKS
+
+
+def code_cells(name):
+    cells = nbformat.read(NOTEBOOKS / f"{name}.ipynb", as_version=4).cells
+    return [cell for cell in cells if cell.cell_type == "code"]
+
+
+@pytest.fixture
+def now_yours(run_cell):
+    """Run lesson 14's opening cell, and return a function that runs the cells for own results."""
+    Path("mine").mkdir()
+    rows = [f"q{n},{v},{v == 'new' or n < 30},Done." for n in range(60) for v in ("old", "new")]
+    Path("mine/runs.csv").write_text("\n".join(["case_id,version_id,task_met,response", *rows]))
+    plan = 'format = 1\nbaseline = "old"\ncandidate = "new"\nrule = "evidence"\nmargin = 0.9\n'
+    Path("mine/plan.toml").write_text(plan)
+    opening, *cells = code_cells("14_your_results")
+    run_cell(opening.source, opening.id)
+    own = [cell for cell in cells if "own-results" in cell.metadata.get("tags", [])]
+
+    def run(margin=None):
+        typed = own[0].source.replace("my_paths = []", 'my_paths = "mine"')
+        shown = run_cell(typed.replace('"margin": None', f'"margin": {margin}'), own[0].id)
+        for cell in own[1:]:
+            run_cell(cell.source, cell.id)
+        return shown, Path("my-work/mine-report.html").read_text(encoding="utf-8")
+
+    return run
+
+
+def test_the_plan_wins_and_an_override_is_stated_beside_the_decision(now_yours):
+    shown, page = now_yours()
+    assert shown.decision.verdict == "do_not_release" and "Warning." not in page
+    shown, page = now_yours(margin=0.0)
+    assert shown.decision.verdict == "passes" and "0.9" in shown.warnings[0]
+    assert page.index("Warning.") < page.index("What was compared")
+
+
+def test_labels_reach_the_report_and_outlive_running_everything_again(now_yours):
+    assert "Audit of the grader" not in now_yours()[1]
+    sheet = Path("my-work/mine-audit.xlsx")
+    book = openpyxl.load_workbook(sheet)
+    for cell in book.active["D"][1:21]:
+        cell.value = "pass"
+    book.save(sheet)
+    labeled = sheet.read_bytes()
+    assert "in 20 labels" in now_yours()[1]
+    assert sheet.read_bytes() == labeled
+
+
+def test_the_memo_is_saved_at_the_top_of_the_report(run_cell):
+    (saving,) = (cell for cell in code_cells("13_real_models") if "report.save(" in cell.source)
+    names = {"lesson": ek.Lesson("13_real_models"), "report": ek.compare(ek.read_evaluation())}
+    names["lesson"].predict("memo", "Switch, and keep reviewing.")
+    exec(saving.source, names)
+    page = Path("my-work/13-memo.html").read_text(encoding="utf-8")
+    assert page.index("Switch, and keep reviewing.") < page.index("<h1")
+
+
+def test_a_solved_copy_leaves_no_file(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    lesson = ek.Lesson("14_your_results", save=False)
+    (made := lesson.folder / "report.html").write_text("kept while the lesson runs")
+    assert list(lesson.folder.iterdir()) == [made] and not list(tmp_path.iterdir())
+    del lesson
+    assert not made.parent.parent.exists()
