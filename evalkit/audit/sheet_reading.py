@@ -30,7 +30,7 @@ def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
     if not isinstance(path, str | os.PathLike) or path == "":
         raise EvaluationError(f"--audit is {quoted(path)}. Give the path of the filled sheet.")
     saved = read_table(path := as_path(path), ["case_id"])
-    table, notes = saved.rows, saved.notes
+    table = saved.rows
     for name in ("label", "design"):
         found = [column for column in table if squash(column) in (name, f"{name}other")]
         if len(found) > 1:
@@ -49,7 +49,8 @@ def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
             f"{path} has no labels yet. Type pass or fail in its label column, and save it."
         )
     _check_draw(sheet.assign(verdict=runs["task_met"]).dropna(subset="label"), data.runs, path)
-    return replace(data, audit=sheet, notes=(*data.notes, *notes))
+    notes, files = (*data.notes, *saved.notes), (*data.files, str(path))
+    return replace(data, audit=sheet, notes=notes, files=files)
 
 
 def _read_rows(table: pd.DataFrame, data: Evaluation, path: Path) -> pd.DataFrame:

@@ -7,17 +7,8 @@ import pandas as pd
 
 from evalkit.checks.calibration import check_graded
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import (
-    BLUE,
-    GRAY,
-    INK,
-    LIGHT_BLUE,
-    ORANGE,
-    RED,
-    Picture,
-    drawing,
-    finish,
-)
+from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE, RED
+from evalkit.plots.figure import Picture, drawing, finish
 from evalkit.traces.calibration import CalibrationRecord
 from evalkit.words import label
 

@@ -4,18 +4,8 @@ import numpy as np
 import pandas as pd
 
 from evalkit.checks.slots import check_slots
-from evalkit.plots.figure import (
-    BLUE,
-    GRAY,
-    INK,
-    LIGHT_BLUE,
-    ORANGE,
-    PALE,
-    RED,
-    Picture,
-    drawing,
-    finish,
-)
+from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE, PALE, RED
+from evalkit.plots.figure import Picture, drawing, finish, name_rows
 from evalkit.results.outcomes import labels, unfinished
 from evalkit.results.scores import score_versions
 from evalkit.words import counted, label, percent, points
@@ -64,9 +54,9 @@ def slot_grid(slots: pd.DataFrame) -> Picture:
                 axes.text(x, y, tile.kind, ha="center", va="center", color=ink, size=10.5)
             met = slots["task_pass"][slots["version_id"] == version]
             axes.set_title(f"{label(version, 18)}: {met.sum():,} of {len(met):,} met the task")
-            axes.set(xlim=(-0.5, len(trials) - 0.5), ylim=(len(cases) - 0.5, -0.5), xlabel="Trial")
+            axes.set(xlim=(-0.5, len(trials) - 0.5), xlabel="Trial")
             axes.set_xticks(range(len(trials)), map(str, trials))
-            axes.set_yticks(range(len(cases)), map(label, cases))
+            name_rows(axes, map(label, cases))
             axes.tick_params(length=0)
             axes.spines[:].set_visible(False)
         panels[0].set_ylabel("Case")
@@ -175,15 +165,12 @@ def case_changes(paired: pd.DataFrame) -> Picture:
                 ha="right" if value < 0 else "left", color=INK if value else "#5c6572",
             )  # fmt: skip
         axes.axvline(0, color=GRAY, lw=1)
-        axes.set_yticks(range(len(shown)), map(label, shown.index))
+        name_rows(axes, map(label, shown.index))
         axes.set_xticks(range(-100, 101, 50))
-        axes.set(xlim=(-145 if shown.min() < -0.6 else -105, 145), ylim=(len(shown) - 0.4, -0.6))
+        axes.set_xlim(-145 if shown.min() < -0.6 else -105, 145)
         axes.set_xlabel("Candidate minus baseline task rate (percentage points)")
-        everything = len(shown) == len(change)
-        axes.set_ylabel(
-            "Case" if everything else f"The {len(shown)} extremes of {len(change):,} cases"
-        )
-        axes.tick_params(axis="y", length=0)
+        extremes = f"The {len(shown)} extremes of {len(change):,} cases"
+        axes.set_ylabel("Case" if len(shown) == len(change) else extremes)
 
         worse = int((change < 0).sum())
         title = (
@@ -215,10 +202,8 @@ def two_rates(slots: pd.DataFrame) -> Picture:
                 on_blue = y == len(words) - 1 and rates.iloc[y] > 0.6
                 x = 2 if rates.iloc[y] > 0.6 else 100 * rates.iloc[y] + 2
                 axes.text(x, y, text, va="center", color="white" if on_blue else INK)
-            axes.set_yticks(range(len(rates)), [label(v, 14) for v in rates.index])
+            name_rows(axes, [label(v, 14) for v in rates.index])
             axes.set(title=name, xlim=(0, 100), xlabel="Met the task (%)")
-            axes.invert_yaxis()
-            axes.tick_params(axis="y", length=0)
             described += [
                 f"{name}, {label(v)}: {w}." for v, w in zip(rates.index, words, strict=True)
             ]

@@ -4,7 +4,7 @@ import base64
 import io
 import os
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
@@ -12,13 +12,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from evalkit.files import write_whole
+from evalkit.plots.colors import GRAY, INK
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
-
-# These differ in lightness as well as hue, so they also read in grayscale.
-INK, GRAY, PALE = "#1c2430", "#8a93a0", "#e4e7eb"
-BLUE, LIGHT_BLUE, ORANGE, RED = "#1f5fa8", "#bcd6f0", "#f0a23b", "#a8271f"
 
 # For ids in Chinese, Japanese or Korean, which Matplotlib's own font cannot draw.
 _CJK_FONTS = ["Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic"]
@@ -72,6 +69,14 @@ def drawing(width: float = 7.6, height: float = 3.6) -> Iterator["Figure"]:
         figure = Figure((width, height), facecolor="white")
         figure.set_layout_engine("constrained", rect=(0.012, 0.02, 0.976, 0.96))
         yield figure
+
+
+def name_rows(axes: Any, names: Iterable[str]) -> None:
+    """Label the rows 0, 1, 2, ... of a figure, from the top down."""
+    names = list(names)
+    axes.set_yticks(range(len(names)), names)
+    axes.set_ylim(len(names) - 0.5, -0.5)
+    axes.tick_params(axis="y", length=0)
 
 
 def finish(figure: "Figure", title: str, details: str) -> Picture:

@@ -3,7 +3,8 @@
 import pandas as pd
 
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import BLUE, GRAY, INK, RED, Picture, drawing, finish
+from evalkit.plots.colors import BLUE, GRAY, INK, RED
+from evalkit.plots.figure import Picture, drawing, finish, name_rows
 from evalkit.words import counted, label, points, points_range
 
 
@@ -33,9 +34,7 @@ def second_look(first: pd.Series, again: pd.DataFrame) -> Picture:
         (measured,) = axes.plot([], [], "s-", color=INK, lw=2)
         names = ["first cases", "new cases, with 95% interval"]
         figure.legend([noticed, measured], names, loc="outside lower center", ncols=2)
-        axes.set_yticks(range(len(first)), map(label, first.index))
+        name_rows(axes, map(label, first.index))
         axes.set_xlabel("Candidate minus baseline task rate (percentage points)")
-        axes.set_ylim(len(first) - 0.5, -0.5)
-        axes.tick_params(axis="y", length=0)
         title = f"New cases show a loss on {held} of the {counted(len(first), 'suspect')}"
         return finish(figure, title, " ".join(details))

@@ -7,17 +7,8 @@ import pandas as pd
 
 from evalkit.audit.correction import CorrectedRate
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import (
-    BLUE,
-    INK,
-    LIGHT_BLUE,
-    ORANGE,
-    PALE,
-    RED,
-    Picture,
-    drawing,
-    finish,
-)
+from evalkit.plots.colors import BLUE, INK, LIGHT_BLUE, ORANGE, PALE, RED
+from evalkit.plots.figure import Picture, drawing, finish, name_rows
 from evalkit.words import label, percent, percent_range
 
 MOST_TILES = 100  # With more pairs than this, the lines between them would hide the tiles.
@@ -49,9 +40,8 @@ def both_orders(pairs: pd.DataFrame) -> Picture:
             for y, order in enumerate(ORDERS):
                 axes.text(1.015 * total, y, f"{rows[order].sum():,} right", va="center")
             axes.set_title(label(judge), loc="left", weight="bold")
-            axes.set(xlim=(0, 1.14 * total), ylim=(1.5, -0.5), xticks=[])
-            axes.set_yticks([0, 1], ORDERS.values())
-            axes.tick_params(length=0)
+            axes.set(xlim=(0, 1.14 * total), xticks=[])
+            name_rows(axes, ORDERS.values())
             axes.spines[:].set_visible(False)
             findings.append(f"{label(judge)} {rows.all(axis=1).sum():,} of {total:,}")
             details.append(
@@ -87,8 +77,7 @@ def passes_by_kind(verdicts: pd.DataFrame, good: str = "right") -> Picture:
             axes.tick_params(axis="y", length=0)
         wanted = np.where(bad, "bad", "good")
         names = [f"{label(k, 18)} ({w})" for k, w in zip(passes.index, wanted, strict=True)]
-        panels[0].set_yticks(range(len(passes)), names)
-        panels[0].invert_yaxis()
+        name_rows(panels[0], names)
 
         false = ", ".join(f"{label(g)} {count:,}" for g, count in passes[bad].sum().items())
         details = " ".join(
@@ -110,16 +99,15 @@ def corrected_rates(audits: Sequence[CorrectedRate], reference: float) -> Pictur
     with drawing(height=1.5 + 0.5 * len(names)) as figure:
         axes = figure.subplots()
         axes.axvline(100 * reference, color=INK, ls="--", lw=1.2)
-        axes.text(100 * reference, -0.7, f"All labels: {percent(reference)}", ha="center")
+        axes.text(100 * reference, -0.6, f"All labels: {percent(reference)}", ha="center")
         axes.plot(100 * claimed, 0, "X", color=RED, ms=10)
         for y, audit in enumerate(audits, start=1):
             axes.plot(100 * np.array(audit.interval), [y, y], color=BLUE, lw=2.5)
             axes.plot(100 * audit.rate, y, "o", color=BLUE, ms=8)
         for y, text in enumerate(words):
             axes.text(1.01, y, text, va="center", transform=axes.get_yaxis_transform())
-        axes.set_yticks(range(len(names)), names)
-        axes.set(ylim=(len(names) - 0.5, -0.6), xlabel="Met the task (%), with intervals")
-        axes.tick_params(axis="y", length=0)
+        name_rows(axes, names)
+        axes.set_xlabel("Met the task (%), with intervals")
         held = sum(audit.interval[0] <= reference <= audit.interval[1] for audit in audits)
         side = "low" if claimed < reference else "high"
         title = (

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from typing import Any
 
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import BLUE, INK, PALE, RED, Picture, drawing, finish
+from evalkit.plots.colors import BLUE, INK, PALE, RED
+from evalkit.plots.figure import Picture, drawing, finish
 from evalkit.results.decision import Decision
 from evalkit.words import label
 

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import BLUE, INK, PALE, RED, Picture, drawing, finish
+from evalkit.plots.colors import BLUE, INK, PALE, RED
+from evalkit.plots.figure import Picture, drawing, finish, name_rows
 from evalkit.results.plan import Plan
 from evalkit.words import label, percent, points
 
@@ -56,10 +57,9 @@ def slice_rates(slices: pd.DataFrame, plan: Plan) -> Picture:
                 1.16, y, points(value) if paired else percent(value), va="center",
                 color=RED if worse else INK, weight="bold" if worse else "normal", **beside,
             )  # fmt: skip
-        axes.set_yticks(rows, [f"{label(name, 22)} ({n:,})" for name, n in shown["cases"].items()])
-        axes.set(xlim=(-3, 103), ylim=(len(shown) - 0.5, -0.5), ylabel="Slice (cases)")
+        name_rows(axes, [f"{label(name, 22)} ({n:,})" for name, n in shown["cases"].items()])
+        axes.set(xlim=(-3, 103), ylabel="Slice (cases)")
         axes.set_xlabel("Task rate (%), with its 95% interval")
-        axes.tick_params(axis="y", length=0)
         if len(shown) < len(slices):
             figure.supxlabel(f"Showing the worst {len(shown)} of {len(slices):,} slices", size=10)
 

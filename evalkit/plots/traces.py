@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from evalkit.errors import EvaluationError
-from evalkit.plots.figure import BLUE, GRAY, INK, ORANGE, PALE, Picture, drawing, finish
+from evalkit.plots.colors import BLUE, GRAY, INK, ORANGE, PALE
+from evalkit.plots.figure import Picture, drawing, finish
 from evalkit.traces.signals import signals, trace_of
 from evalkit.traces.trace import Step
 from evalkit.words import counted, label

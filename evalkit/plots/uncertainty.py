@@ -7,17 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalkit.plots.figure import (
-    BLUE,
-    GRAY,
-    INK,
-    LIGHT_BLUE,
-    ORANGE,
-    RED,
-    Picture,
-    drawing,
-    finish,
-)
+from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE, RED
+from evalkit.plots.figure import Picture, drawing, finish
 from evalkit.words import label, points
 
 MOST_INTERVALS = 50

@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +14,7 @@ from evalkit.audit.sheet import write_sheet
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, write_whole
 from evalkit.report.cautions import empty_responses, notes_on
-from evalkit.report.page import as_fragment, as_page
+from evalkit.report.page import as_page
 from evalkit.report.text import for_terminal, sample_summary
 from evalkit.results.alignment import align_evaluation
 from evalkit.results.change import Change, measure_change
@@ -119,7 +119,7 @@ class Comparison:
         return for_terminal(self)
 
     def _repr_html_(self) -> str:
-        return as_fragment(self)
+        return as_page(self, page=False)
 
 
 def compare(data: Evaluation) -> Comparison:
@@ -134,6 +134,7 @@ def compare(data: Evaluation) -> Comparison:
     decision = release_decision(slots, plan) if paired else None
     passes = decision is not None and decision.verdict == "passes"
     audit = None if data.audit is None else apply_audit(slots, plan, data.audit, passes)
+    notes = [*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])]
     warnings = list(data.warnings)
     if decision is not None:
         warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
@@ -153,19 +154,23 @@ def compare(data: Evaluation) -> Comparison:
         change=measure_change(slots, plan) if paired else None,
         decision=decision,
         audit=audit,
-        notes=(*data.notes, *notes_on(data, slots), *(audit_notes(audit) if audit else [])),
-        warnings=tuple(warnings),
+        notes=_with_short_paths(notes, data.files),
+        warnings=_with_short_paths(warnings, data.files),
         measures=tuple(compare_amounts(slots, plan, *amount) for amount in amounts.items()),
-        files=_short_names(data.files),
-        models=data.models,
+        files=_with_short_paths(data.files, data.files),
+        models={version: model for version, model in data.models.items() if model != version},
         headlines=data.headlines,
     )
 
 
-def _short_names(files: tuple[str, ...]) -> tuple[str, ...]:
-    """A report is sent on, so it names a file and its folder, and the rest only if it must."""
-    names = tuple("/".join(Path(file).parts[-2:]) for file in files)
-    return names if len(set(names)) == len(names) else files
+def _with_short_paths(texts: Iterable[str], files: Sequence[str]) -> tuple[str, ...]:
+    """A report is sent on, so it names a file's own folder, and those above it only if it must."""
+    folders = {path.parent for path in map(Path, files) if path.is_absolute() and path.parts[3:]}
+    if len({folder.name for folder in folders}) == len(folders):
+        for folder in sorted(folders, reverse=True):  # An inner folder comes before its parent.
+            texts = [text.replace(f"{folder}{os.sep}", f"{folder.name}/") for text in texts]
+            texts = [text.replace(str(folder), folder.name) for text in texts]
+    return tuple(texts)
 
 
 def _decision(decision: Decision) -> dict[str, Any]:
@@ -178,8 +183,4 @@ def _decision(decision: Decision) -> dict[str, Any]:
 
 
 def _records(table: pd.DataFrame | None) -> list[dict[str, Any]]:
-    if table is None:
-        return []
-    # This is to_dict("records"), which takes twice as long.
-    columns = {str(name): column.tolist() for name, column in table.reset_index().items()}
-    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    return [] if table is None else table.reset_index().to_dict("records")

@@ -56,17 +56,9 @@ class Axis:
         return f"{round(100 * (end - start) / (self.high - self.low), 6):.1f}%"
 
 
-def as_page(results: Comparison, memo: str | None = None) -> str:
-    """Return a whole HTML document, in which the long lists are folded until it is printed."""
-    return _render(results, page=True, most=MOST_IN_FILE, memo=memo)
-
-
-def as_fragment(results: Comparison) -> str:
-    """Return the view for a notebook, with shorter lists and the long sections folded."""
-    return _render(results, page=False, most=MOST_IN_NOTEBOOK)
-
-
-def _render(results: Comparison, page: bool, most: int, memo: str | None = None) -> str:
+def as_page(results: Comparison, memo: str | None = None, page: bool = True) -> str:
+    """Return a whole HTML document or, with `page=False`, the shorter view for a notebook."""
+    most = MOST_IN_FILE if page else MOST_IN_NOTEBOOK
     slots, change, plan = results.slots, results.change, results.plan
     slices = _shortlist(highlights.ranked_slices(results).reset_index(), most)
     changes = [] if change is None else [*change.interval, *change.unfinished_range]

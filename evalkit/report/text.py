@@ -11,16 +11,7 @@ import pandas as pd
 
 from evalkit import words
 from evalkit.plots.limits import gauge
-from evalkit.report.highlights import (
-    amounts,
-    changed_cases,
-    grader_errors,
-    ranked_slices,
-    ratio_in_words,
-    rule_in_words,
-    shown_k,
-    unfinished_causes,
-)
+from evalkit.report import highlights
 from evalkit.results.plan import Plan
 from evalkit.words import counted, percent, percent_range, points, points_range
 
@@ -115,20 +106,15 @@ def _decision(results: Comparison) -> list[str]:
 def _setting(results: Comparison) -> list[str]:
     plan = results.plan
     size = f"{counted(results.case_count, 'case')}, {counted(len(plan.trial_ids), 'trial')} each"
-    names = [
-        v + (f" ({results.models[v]})" if results.models.get(v, v) != v else "")
-        for v in plan.versions
-    ]
+    names = [f"{v} ({results.models[v]})" if v in results.models else v for v in plan.versions]
     about = [f"{'Baseline' if plan.candidate else 'Version'} {', candidate '.join(names)}; {size}."]
     about += [f"Read from {', '.join(results.files)}."] if results.files else []
     lines = _bullets("What was compared", [*about, *results.headlines])
     if results.decision is None:
         return lines
-    rule = rule_in_words(results)
+    rule = highlights.rule_in_words(results)
     for one in map(gauge, results.decision.requirements):
-        rule.append(
-            f"{one.name} ({one.unit}) must be {one.asked}. It is {one.found}: {one.outcome}."
-        )
+        rule += [f"{one.name} ({one.unit}) must be {one.asked}. It is {one.found}: {one.outcome}."]
     if results.audit:
         rule.append("The decision rests on the grader's verdicts, not on the corrected rates.")
     return lines + _bullets(f"The {plan.rule} rule", rule)
@@ -138,9 +124,9 @@ def _amounts(results: Comparison) -> list[str]:
     rows, ratios, versions = {}, [], results.plan.versions
     for one in results.measures:
         name = label(one["measure"], 20)
-        rows[f"{name}, mean"] = amounts(one["means"], versions)
-        rows[f"{name}, largest"] = amounts(one["largest"], versions)
-        if ratio := ratio_in_words(one):
+        rows[f"{name}, mean"] = highlights.amounts(one["means"], versions)
+        rows[f"{name}, largest"] = highlights.amounts(one["largest"], versions)
+        if ratio := highlights.ratio_in_words(one):
             ratios += wrap(f"{name}: {ratio}.")
     return [*_by_version(results, "Amounts per slot", rows), *ratios] if rows else []
 
@@ -160,7 +146,7 @@ def _coverage(results: Comparison) -> list[str]:
     }
     rows = {name: results.versions[column].map("{:,}".format) for column, name in names.items()}
     lines = _by_version(results, "Coverage", rows)
-    causes, total = unfinished_causes(results, MOST_ROWS)
+    causes, total = highlights.unfinished_causes(results, MOST_ROWS)
     said = []
     for cause in causes:
         if cause["message"]:
@@ -180,7 +166,7 @@ def _scores(results: Comparison) -> list[str]:
     if "group_rate" in scores:
         rows["  groups weighed equally"] = scores["group_rate"].map(percent)
     rows["  95% interval"] = scores["interval"].map(percent_range)
-    for k in shown_k(results):
+    for k in highlights.shown_k(results):
         rows[f"All of {k:,} trials pass"] = scores["pass_all_k"].str[k - 1].map(percent)
     if results.slots["confirmation_required"].any():
         rows["Full behavior"] = scores["behavior_successes"].map("{:,}".format)
@@ -220,7 +206,7 @@ def _audit(results: Comparison) -> list[str]:
 
 
 def _slices(results: Comparison) -> list[str]:
-    if (slices := ranked_slices(results)).empty:
+    if (slices := highlights.ranked_slices(results)).empty:
         return []
     paired = results.change is not None
     scores = ["Baseline", "Candidate", "Change"] if paired else ["Task rate"]
@@ -248,7 +234,7 @@ def _grader(results: Comparison) -> list[str]:
 
 def _error_rows(audited: pd.DataFrame) -> list[str]:
     rows = []
-    for slot in grader_errors(audited, MOST_ROWS).itertuples():
+    for slot in highlights.grader_errors(audited, MOST_ROWS).itertuples():
         key = [label(slot.case_id, 24), label(slot.version_id, 13), f"trial {slot.trial_id}"]
         rows.append([slot.grader_error.replace("_", " "), *key])
     return [*table(rows, 4), *_more((audited["grader_error"] != "agrees").sum())]
@@ -260,7 +246,7 @@ def _changed_cases(results: Comparison) -> list[str]:
     lines = ["Changed cases, largest first"]
     lines += wrap(f"{change.worse:,} worse, {change.improved:,} improved, {change.tied:,} tied.")
     for title, direction in [("Worse", -1), ("Improved", 1)]:
-        changed = changed_cases(results.cases, direction)
+        changed = highlights.changed_cases(results.cases, direction)
         rows = [[title, "Baseline", "Candidate", "Change"]]
         for case, old, new, difference in changed.head(MOST_ROWS).itertuples():
             rows.append([label(case, 44), percent(old), percent(new), points(difference)])

@@ -2,7 +2,8 @@
 
 import pandas as pd
 
-from evalkit.plots.figure import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE, Picture, drawing, finish
+from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE
+from evalkit.plots.figure import Picture, drawing, finish
 
 
 def faults_by_rating(log: pd.DataFrame) -> Picture:

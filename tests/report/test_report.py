@@ -352,3 +352,14 @@ def test_on_paper_folds_are_open_and_a_long_table_repeats_its_header(tmp_path):
     assert text.count("MIDDLE") == 49 and "characters left out" not in text
     with_causes = [sheet for sheet in text.split("\f") if "Crashed" in sheet]
     assert len(with_causes) > 1 and all(re.search("first +second", s) for s in with_causes)
+
+
+def test_the_senders_folders_are_left_out_unless_they_tell_files_apart(tmp_path):
+    def named(*files):
+        about = {"files": tuple(map(str, files)), "notes": (f"{files[0].parent}: unread.",)}
+        results = compared(numbered(1), lambda *_: {"task_met": True}, ek.Plan("A"), **about)
+        return (*results.files, *results.notes)
+
+    assert named(tmp_path / "may/runs.csv") == ("may/runs.csv", "may: unread.")
+    twins = tmp_path / "old/out/runs.csv", tmp_path / "new/out/runs.csv"
+    assert named(*twins)[:2] == tuple(map(str, twins))
