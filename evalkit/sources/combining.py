@@ -10,6 +10,7 @@ from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
 from evalkit.sources.cases import declare_cases, join_cases
 from evalkit.sources.logs.headlines import explain_headlines
+from evalkit.sources.logs.shared_cases import keep_shared_cases
 from evalkit.sources.settings import ROLES, changed_roles, choose_rule, override
 from evalkit.sources.source import UNNAMED, Source
 from evalkit.sources.trials import choose_trials, start_trials_together
@@ -37,6 +38,7 @@ def combine(
     warnings = [warning for source in sources for warning in source.warnings]
     warnings += changed_roles(sources, *roles)
     sources = keep_versions(sources, versions, notes)
+    sources = keep_shared_cases(sources, versions, notes)
 
     if declared:
         sources = [declare_cases(source, declared, notes, warnings) for source in sources]

@@ -1,6 +1,7 @@
 """Tell what a path holds, from its contents, and hand it to the right reader."""
 
 import itertools
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -10,7 +11,7 @@ from evalkit.checks.headers import COLUMNS, squash
 from evalkit.errors import EvaluationError
 from evalkit.files import is_archive, json_values, nested_too_deeply, open_archive, read_text
 from evalkit.progress import progress
-from evalkit.sources.logs import inspect_ai, lm_eval, promptfoo
+from evalkit.sources.logs import inspect_ai, inspect_samples, lm_eval, promptfoo
 from evalkit.sources.source import KINDS, Options, Source
 from evalkit.sources.tables.columns import looks_like_json
 from evalkit.sources.tables.folders import find_file, read_folder, read_lone_table
@@ -45,17 +46,32 @@ def _read_folder(path: Path, options: Options) -> Source:
 def _read_file(path: Path, options: Options) -> Source:
     if is_archive(path):
         with open_archive(path) as archive, _laid_out_as("Inspect", path):
-            if inspect_ai.is_eval_archive(archive):
-                return inspect_ai.read_inspect(inspect_ai.unpack_eval(archive, path), path, options)
+            if inspect_samples.is_eval_archive(archive):
+                log = inspect_samples.unpack_eval(archive, path)
+                return inspect_ai.read_inspect(log, path, options)
         return read_lone_table(path, options, None)
     if path.suffix.lower() == ".toml":
         raise EvaluationError(
             f"{path} is a plan, and holds no results. Give the folder that has it and runs.csv."
         )
     text = read_text(path)
-    if looks_like_json(text, path) and (source := _read_json_log(text, path, options)):
-        return source
+    if looks_like_json(text, path):
+        if source := _read_json_log(text, path, options):
+            return source
+    elif _is_promptfoo_export(text[:20_000]):
+        raise EvaluationError(
+            f"{path} is an export of promptfoo in a format that evalkit does not read. "
+            + promptfoo.SAVE_JSON
+        )
     return read_lone_table(path, options, text)
+
+
+def _is_promptfoo_export(opening: str) -> bool:
+    """Its CSV has a column "[provider] prompt", with a verdict in each cell or beside it."""
+    header = opening.partition("\n")[0]
+    verdicts = re.search(r'(?m)(^|[,;])"?(\[(PASS|FAIL|ERROR)\] |Named Scores"?[,;])', opening)
+    in_yaml = opening.startswith("evalId:") and "\nresults:" in opening
+    return in_yaml or bool(verdicts and re.search(r'(^|[,;])"?\[[^\]]{1,200}\] ', header))
 
 
 def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
@@ -69,7 +85,7 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
 
         def slim(value: dict[str, Any]) -> dict[str, Any]:
             bar.update()
-            return inspect_ai.drop_transcript(value) if inspect_ai.is_sample(value) else value
+            return inspect_samples.condense(value) if inspect_samples.is_sample(value) else value
 
         values = list(itertools.islice(json_values(text, str(path), object_hook=slim), 2))
     first = values[0][1]
@@ -79,6 +95,14 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
     if promptfoo.is_promptfoo_row(first):
         lines = progress(json_values(text, str(path)), f"Reading {path.name}", text.count("\n"))
         first, values = {"results": {"results": [row for _, row in lines]}}, values[:1]
+    if isinstance(first.get("results"), list) and {"version", "stats"} <= first.keys():
+        first = {"results": first}  # promptfoo's summary, without the file around it
+    if "testRunData" in first or {"testCases", "testPassed"} <= first.keys():
+        raise EvaluationError(
+            f"{path} is a DeepEval test run, which evalkit does not read. Save a table with a row "
+            "for each of its testCases: the name as case_id, and success as task_met, left blank "
+            "where a metric has an error. Then give that table, or one for each version."
+        )
 
     is_log = inspect_ai.is_inspect_log, promptfoo.is_promptfoo_log, lm_eval.is_results_file
     if len(values) > 1 and any(test(first) for test in is_log):

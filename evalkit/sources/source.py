@@ -30,11 +30,12 @@ class Options:
 class Headline:
     """A tool's own score for one version, to be set beside the planned-slot score."""
 
-    tool: str
     metric: str
     value: float
-    reasons: tuple[str, ...] = ()  # what the log alone shows about why the two may differ
-    drops_errors: bool = False
+    results: int  # how many the log holds
+    reproduced: bool = False  # by those results, counted in the ways below
+    left_out: tuple[str, ...] = ()
+    reasons: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,7 @@ class Log:
     models: Mapping[str, str] = field(default_factory=dict)  # by version id
     headlines: Mapping[str, Headline] = field(default_factory=dict)  # by version id
     questions: Mapping[str, str] = field(default_factory=dict)  # of cases known by position alone
+    not_meant: Mapping[str, frozenset[str]] = field(default_factory=dict)  # cases, by version id
 
 
 @dataclass(frozen=True, eq=False)

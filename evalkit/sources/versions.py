@@ -40,6 +40,7 @@ def rename(source: Source, names: dict[str, str]) -> Source:
         source.log,
         models={names[version]: model for version, model in source.log.models.items()},
         headlines={names[version]: score for version, score in source.log.headlines.items()},
+        not_meant={names[version]: cases for version, cases in source.log.not_meant.items()},
     )
     return replace(
         source, runs=runs, versions=tuple(map(names.__getitem__, source.versions)), log=log

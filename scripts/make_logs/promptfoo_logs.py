@@ -1,6 +1,6 @@
 """Write the promptfoo logs in tests/sources/logs/promptfoo, with a scripted provider.
 
-    unshare -n python scripts/make_logs/promptfoo_logs.py PATH/TO/promptfoo
+    unshare -n python scripts/make_logs/promptfoo_logs.py PATH/TO/promptfoo [LOG ...]
 
 promptfoo sends telemetry even when told not to, so run this with no network.
 """
@@ -24,6 +24,57 @@ CONTAINS = {"type": "contains", "value": "{{answer}}"}
 
 def provider(label: str, **config: Any) -> dict[str, Any]:
     return {"id": "file://promptfoo_provider.js", "label": label, "config": config}
+
+
+def broken_checks() -> dict[str, Any]:
+    """Return a configuration whose checks break down in each way, with the answer "blue"."""
+    down, working = provider("grader", down=True), provider("grader")
+    rubric = {"type": "llm-rubric", "value": "Is polite", "provider": down}
+    right, wrong = ({"type": "contains", "value": word} for word in ("blue", "purple"))
+    either = {"type": "assert-set", "threshold": 0.5}
+    checks: dict[str, list[Any]] = {
+        "script throws": [{"type": "javascript", "value": "nope.x"}],
+        "bad pattern": [{"type": "regex", "value": "("}],
+        "check throws": [{"type": "contains"}],
+        "embedding down": [{"type": "similar", "value": "blue", "provider": down}],
+        "embeddings down": [{"type": "similar", "value": ["blue", "sky"], "provider": down}],
+        "context down": [{"type": "context-faithfulness", "provider": down}],
+        "no weight": [rubric | {"weight": 0}],
+        "set passes, grader down": [either | {"assert": [right, wrong]}, rubric],
+        "set hangs on grader": [either | {"assert": [wrong, rubric], "metric": "tone"}],
+        "set passes anyway": [either | {"assert": [right, rubric]}, right | {"metric": "tone"}],
+        "no weight, and right": [rubric | {"weight": 0, "metric": "{{kind}}"}, right],
+        "set fails anyway": [{"type": "assert-set", "assert": [wrong, rubric]}],
+        "not similar": [{"type": "similar", "value": "red", "provider": working}],
+    }
+    variables = {"question": "Sky color?", "query": "Sky?", "context": "Blue.", "kind": "tone"}
+    return {
+        "prompts": ["{{question}}"],
+        "providers": [provider("old", reply="blue")],
+        "defaultTest": {"vars": variables},
+        "tests": [{"description": name, "assert": listed} for name, listed in checks.items()],
+    }
+
+
+def agent() -> dict[str, Any]:
+    """Return a configuration whose replies have amounts and tool calls."""
+    paid = {"output": "Done.", "cost": 0.02, "latencyMs": 1500, "tokenUsage": {"total": 30}}
+    call = {"type": "function", "function": {"name": "refund", "arguments": '{"order": 7}'}}
+    used = {"name": "refund", "input": {"order": 7}, "output": "Refunded."}
+    replies = {
+        "paid": paid,
+        "unpriced": {"output": "Done.", "latencyMs": 500},
+        "cached": {"output": "Done.", "cached": True, "cost": 0},
+        "error": {"error": "The model is overloaded.", "cost": 0.01},
+        "calls": paid | {"output": [call]},
+        "called": paid | {"metadata": {"toolCalls": [used]}},
+    }
+    return {
+        "prompts": ["{{question}}"],
+        "providers": [provider("agent", replies=replies)],
+        "defaultTest": {"assert": [{"type": "contains", "value": "Done", "metric": "done"}]},
+        "tests": [{"description": name, "vars": {"question": name}} for name in replies],
+    }
 
 
 def configs() -> dict[str, tuple[dict[str, Any], list[str]]]:
@@ -55,6 +106,7 @@ def configs() -> dict[str, tuple[dict[str, Any], list[str]]]:
     }
     graded = [plain[0] | {"description": name} | test for name, test in grading.items()]
     listed = plain[0] | {"vars": {"question": ["Sky color?", "Sea color?"], "answer": "blue"}}
+    limited = [described[0], described[1] | {"providers": ["new"]}, described[2]]
     twice = ["--repeat", "2"]
     return {
         "providers.json": (one | {"providers": [old, new], "tests": described}, twice),
@@ -64,10 +116,15 @@ def configs() -> dict[str, tuple[dict[str, Any], list[str]]]:
         "expanded.json": (one | {"tests": [listed, plain[1]]}, twice),
         "filtered.json": (one, ["--filter-first-n", "2"]),
         "reordered.json": (one | {"tests": plain[::-1]}, []),
+        "broken.json": (broken_checks(), []),
+        "agent.json": (agent(), []),
+        "limited.json": (one | {"providers": [old, new], "tests": limited}, []),
+        "table.csv": (one | {"providers": [old, new], "tests": described}, []),
     }
 
 
-def main(promptfoo: str) -> None:
+def main(promptfoo: str, *names: str) -> None:
+    installed = promptfoo.partition("node_modules")[0]
     OUT.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch)
@@ -79,14 +136,17 @@ def main(promptfoo: str) -> None:
             "PROMPTFOO_FAILED_TEST_EXIT_CODE": "0",
         }
         for name, (config, flags) in configs().items():
+            if names and name not in names:
+                continue
             (folder / "config.json").write_text(json.dumps(config), encoding="utf-8")
             command = [promptfoo, "eval", "-c", "config.json", "--no-cache", "-j", "1", "-o", name]
             subprocess.run([*command, *flags], cwd=folder, env=env, check=True)
             text = (folder / name).read_text(encoding="utf-8").replace(scratch, ".")
+            text = text.replace(installed, "")  # in stack traces
             if name.endswith(".json"):
                 text = json.dumps(json.loads(text), separators=(",", ":")) + "\n"
             (OUT / name).write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])

@@ -1,6 +1,8 @@
 """The expected outcomes are the patterns in scripts/make_logs/inspect_logs.py."""
 
+import importlib
 import json
+import sys
 import warnings
 import zipfile
 
@@ -184,6 +186,7 @@ def vitals(log):
         sample["id"], sample["output"] = f"q-{sample['id']}", {"choices": [{"message": message}]}
         sample["scores"] = {"includes": {"value": grade}}
     log["results"]["total_samples"] = 4
+    del log["total_samples"]
     log["results"]["scores"][0]["metrics"]["accuracy"]["value"] = 62.5
     return log
 
@@ -229,3 +232,148 @@ def test_numbered_cases_that_hold_different_questions_are_refused(first, log, wr
     for sample in log["samples"]:
         sample["id"] = 2 * first + len(ids) - 1 - sample["id"]
     assert "hold different questions under case" in refusal(old, write("new.json", log))
+
+
+# The logs of scripts/make_logs/inspect_agent_logs.py.
+
+
+@pytest.mark.parametrize("name", ["agent", "chunked", "scored_errors"])
+def test_a_scorer_that_raised_is_no_error_of_the_version(name, logs, outcomes):
+    data = read_evaluation(logs / "inspect" / f"{name}.eval", metric="includes")
+    assert outcomes(data) == {"mockllm/agent": "1 1 1 E U"}
+    runs = data.runs.set_index("case_id")
+    assert runs["error"].dropna().tolist() == ["RuntimeError('The model is overloaded.')"]
+    assert runs["grader_message"].dropna().tolist() == ["ConnectionError('The judge is down.')"]
+    assert "it leaves out" in data.headlines[0] and "1 ungraded result" in data.headlines[0]
+
+
+def test_without_events_the_traceback_shows_that_a_scorer_raised(log, write, outcomes):
+    log["samples"][3]["error"]["traceback"] = "    score_result = await scorer(\nValueError"
+    assert outcomes(read_evaluation(write("log.json", log))) == {"mockllm/new": "11 1U EE 10"}
+
+
+@pytest.mark.parametrize("name", ["agent", "chunked"])
+def test_amounts_and_steps_are_the_versions_own(name, logs):
+    data = read_evaluation(logs / "inspect" / f"{name}.eval", metric="includes")
+    runs = data.runs.set_index("case_id")
+    assert runs["tokens"].dropna().to_dict() == {"tool": 20, "plain": 10, "judge down": 10}
+    assert runs["cost"].dropna().to_dict() == {"tool": 0.02, "plain": 0.01, "judge down": 0.01}
+    assert 0 < runs["seconds"]["plain"] < 2  # as logged; its scorer alone took 2
+    assert runs["seconds"][["cached", "crash"]].isna().all()
+    assert runs["asked"].dropna().to_dict() == {"tool": 0, "plain": 1, "cached": 1}
+    assert data.models == {"mockllm/agent": "mockllm/agent"}
+
+    (steps,) = runs["steps"].dropna().map(json.loads)
+    assert [step["role"] for step in steps] == ["user", "assistant", "tool", "assistant"]
+    assert steps[1]["tool_calls"][0]["function"] == {"name": "refund", "arguments": '{"order": 7}'}
+    assert steps[2]["content"].startswith("Refunded order 7.")
+
+
+def test_calls_after_an_agent_scored_its_own_attempt_still_count(log, write):
+    call = {"event": "model", "output": {"usage": {"total_tokens": 10}}}
+    attempt, final = ({"event": "span_begin", "type": kind} for kind in ("scorer", "scorers"))
+    log["samples"][0]["events"] = [call, attempt, call, final, call]
+    assert read_evaluation(write("log.json", log)).runs["tokens"][0] == 20
+
+
+def test_worked_examples_are_no_steps_and_a_long_step_is_cut(log, write):
+    example = [{"role": role, "content": "Hi", "source": "input"} for role in ("user", "assistant")]
+    reply = {"role": "assistant", "content": "x" * 2500}
+    log["samples"][0]["messages"] = [*example, reply]
+    log["samples"][1]["messages"] = [reply, {"role": "user", "content": "Sure?"}, reply]
+    (steps,) = read_evaluation(write("log.json", log)).runs["steps"].dropna().map(json.loads)
+    assert steps[0]["content"] == "x" * 2000 + " [and 500 more characters]"
+
+
+def test_a_scorer_can_stand_for_confirmed(logs, refusal):
+    data = read_evaluation(logs / "inspect" / "agent.eval", column={"confirmed": "asked"})
+    runs = data.runs.set_index("case_id")
+    assert runs["confirmed"].dropna().to_dict() == {"tool": False, "plain": True, "cached": True}
+    assert runs["task_met"]["tool"]  # the one other scorer is the metric
+    rubric = logs / "inspect" / "rubric.eval"
+    assert "must be yes or no" in refusal(rubric, column={"confirmed": "rubric/tone"})
+    assert "'rubric/tone'" in refusal(rubric, metric="facts", column={"confirmed": "manner"})
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        (
+            "RetryError(<Future at 0x7f3a9c{n}0 raised Busy>)",
+            "RetryError(<Future at ... raised Busy>)",
+        ),
+        ("Overloaded, id req_011CSHoEe{n}", "Overloaded, id ..."),
+        (
+            '\nRequest:\n{{\n  "text": "Case {n}"\n}}\n\nBadRequest: too long',
+            "BadRequest: too long",
+        ),
+        ('Traceback (most recent call last):\n  File "a.py", line {n}\nKeyError: 1', "KeyError: 1"),
+        ("Error: down\n    at call (a.js:{n}:1)", "Error: down"),
+    ],
+)
+def test_errors_of_one_cause_have_one_message(message, shown, log, write):
+    for number, sample in enumerate(log["samples"][3:6]):
+        sample["error"]["message"] = message.format(n=number)
+    assert read_evaluation(write("log.json", log)).runs["error"].dropna().tolist() == [shown] * 3
+
+
+# What was meant to run.
+
+
+@pytest.mark.parametrize(
+    ("total", "expected"),
+    [(10, "11 1E EE 10 1-"), (12, "11 1E EE 10 1- --"), (None, "11 1E EE 10 1-")],
+)
+def test_samples_added_during_the_run_join_the_plan(total, expected, log, write, outcomes):
+    log["samples"].append(log["samples"][0] | {"id": "added"})
+    log["total_samples"] = log["results"]["total_samples"] = total
+    assert outcomes(read_evaluation(write("log.json", log))) == {"mockllm/new": expected}
+
+
+def test_early_stopping_is_named_and_earns_nothing(log, write, outcomes):
+    skipped = log["samples"].pop()
+    log["results"]["early_stopping"] = {"early_stops": [{"id": skipped["id"], "epoch": 2}]}
+    data = read_evaluation(write("log.json", log))
+    assert outcomes(data) == {"mockllm/new": "11 1E EE 1-"}
+    assert "early stopping skipped 1 trial on purpose" in data.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("reducer", "value", "reason"),
+    [
+        ("mean", 2.5 / 3, "3 errors; it first averages each sample over the epochs that are left."),
+        ("mean", 4 / 5, "it leaves out 3 errors."),
+        ("at_least_2", 1 / 3, "by 'at_least_2'."),
+        ("pass_at_1", 2.5 / 3, "by 'pass_at_1'."),
+        ("max", 0.9, "(50.0%): its figure does not follow from the saved results."),
+        ("mean", 0.9, "(50.0%): its figure does not follow from the saved results."),
+    ],
+)
+def test_a_cause_is_given_only_if_it_reproduces_the_figure(reducer, value, reason, log, write):
+    entry = log["results"]["scores"][0]
+    entry["reducer"], entry["metrics"]["accuracy"]["value"] = reducer, value
+    assert read_evaluation(write("log.json", log)).headlines[0].endswith(reason)
+
+
+def test_an_entry_of_several_zstd_frames_is_read_and_checked(log, tmp_path, outcomes, refusal):
+    zstd = importlib.import_module(
+        f"{'compression' if sys.version_info >= (3, 14) else 'backports'}.zstd"
+    )
+
+    class Frames:
+        def compress(self, content):
+            return zstd.compress(content[:50]) + zstd.compress(content[50:])
+
+        def flush(self):
+            return b""
+
+    path, writer = tmp_path / "log.eval", getattr(zstd, "zipfile", None) or zipfile
+    samples = {f"samples/{s['id']}_epoch_{s['epoch']}.json": s for s in log.pop("samples")}
+    with writer.ZipFile(path, "w", writer.ZIP_ZSTANDARD) as archive:
+        for name, content in ({"header.json": log} | samples).items():
+            with archive.open(name, "w") as entry:
+                entry._compressor = Frames()
+                entry.write(json.dumps(content).encode())
+    assert outcomes(read_evaluation(path)) == {"mockllm/new": "11 1E EE 10"}
+    path.write_bytes(path.read_bytes().replace(b'"version": 2', b'"version": 1'))
+    assert "damaged" in refusal(path)

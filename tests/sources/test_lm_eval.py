@@ -71,7 +71,7 @@ def test_a_file_cut_at_a_line_end_has_missing_slots(run, outcomes, refusal):
     path = run("new", lambda rows: rows[:1])
     data = read_evaluation(path, metric="strict")
     assert outcomes(data) == {"new": "1 - - -"}
-    assert "50.0%, but 1 of 4 planned slots" in data.notes[0]
+    assert "50.0%, but 1 of 4 planned slots" in data.notes[-1]
     assert "--metric" in refusal(path)
 
 
@@ -125,3 +125,111 @@ def test_a_summary_alone_and_a_folder_of_several_runs_are_refused(run, logs, ref
     samples.unlink()
     assert "--log_samples" in refusal(next(samples.parent.glob("results_*")))
     assert "holds several runs" in refusal(logs / "lm-eval")
+
+
+@pytest.fixture
+def made(write):
+    """Write a run from {task: rows}, with the results file's entries as keywords."""
+
+    def make(tasks, **summary):
+        stamp = "2025-01-02T03-04-05.6"
+        for task, rows in tasks.items():
+            lines = [json.dumps({"doc_id": n, "doc": {}, **row}) for n, row in enumerate(rows)]
+            write(f"m/samples_{task}_{stamp}.jsonl", "\n".join(lines))
+        sizes = {task: {"effective": len(rows)} for task, rows in tasks.items()}
+        return write(f"m/results_{stamp}.json", {"results": {}, "n-samples": sizes} | summary)
+
+    return make
+
+
+def choice(requests, chances, target, **scores):
+    """A multiple-choice row. A request is a (context, continuation), or a continuation alone."""
+    pairs = [r if isinstance(r, tuple) else ("Q", f" {r}") for r in requests]
+    replies = [[str(chance), "False"] for chance in chances]
+    return {"arguments": pairs, "filtered_resps": replies, "target": target, **scores}
+
+
+def written(*replies, **scores):
+    return {"arguments": [["Q", {}]], "resps": [replies], "filtered_resps": ["12"], **scores}
+
+
+BLANKED = [("Example.\n\nThe " + word, " is big.") for word in ("cat", "whale", "ant")]
+UNASKED = ["a", "b", ("", " a"), ("", " b")]
+
+
+@pytest.mark.parametrize(
+    ("row", "metric", "target", "response"),
+    [
+        (choice("abc", [-3, -1, -2], "2", acc=0), None, "c", "b"),
+        (choice("123", [-3, -1, -2], "2", acc=1), None, "2", "2"),
+        (choice("123", [-3, -2, -1], "2", acc=0), None, "2", "3"),
+        (choice("123", [-3, -2, -1], "2", acc=1), None, "3", "3"),
+        (choice("123", [-1, -2, -3], "2", acc=0, doc={"label": "2"}), None, "2", "1"),
+        (choice("123", [-1, -2, -3], "2", acc=0, doc={"label": 2}), None, "3", "1"),
+        (choice("abc", [-3, -1, -2], "[0, 2]", acc=0), None, "a\nc", "b"),
+        (choice(BLANKED[:2], [-1, -2], "is big.", acc=0), None, "whale", "cat"),
+        (choice(BLANKED, [-2, -1, -3], "is big.", acc=1), None, "whale", "whale"),
+        (choice(BLANKED, [-1, -2, -3], "is big.", acc=0), None, "", "cat"),
+        (choice(UNASKED, [-2, -3, -1, -9], "1", acc=0, acc_mutual_info=1), "acc", "b", "a"),
+        (choice(UNASKED, [-2, -3, -1, -9], "1", acc_mutual_info=1), None, "b", "b"),
+        (choice(["e", "é"], [-2, -3], "1", acc_bytes=1), None, "é", "é"),
+        (choice(["dog"], [-2], " dog", acc=0), None, " dog", "[another continuation]"),
+        (written("It is 12", target="12", acc=1), None, "12", "It is 12"),
+        (written("", "", target="12", acc=0), None, "12", ""),
+        (written(" \n", target="12", acc=0), None, "12", ""),
+    ],
+)
+def test_the_target_and_response_are_those_of_the_model(row, metric, target, response, made):
+    data = read_evaluation(
+        made({"t": [row]}, configs={"t": {"doc_to_target": "label"}}), metric=metric
+    )
+    assert data.cases["target"].fillna("")[0] == target
+    assert (data.runs["response"].fillna("")[0], data.runs["status"][0]) == (response, "completed")
+
+
+@pytest.mark.parametrize("chances", [["nan", -1], ["-inf", "-inf"]])
+def test_likelihoods_that_cannot_be_ranked_are_ungraded(chances, made, outcomes):
+    rows = [choice("ab", chances, "0", acc=1), choice("ab", [-1, "-inf"], "0", acc=1)]
+    assert list(outcomes(read_evaluation(made({"t": rows}))).values()) == ["U 1"]
+
+
+def test_a_list_of_checks_succeeds_when_all_hold(made, outcomes):
+    rows = [written("A", held=held) for held in ([True], [True, False, False], [True, True])]
+    data = read_evaluation(made({"t": rows}, results={"t": {"held,none": 4 / 6}}))
+    assert list(outcomes(data).values()) == ["1 0 1"] and not data.headlines
+    rows[1]["held"].append(False)
+    data = read_evaluation(made({"t": rows}, results={"t": {"held,none": 4 / 7}}))
+    assert "it counts each check" in data.headlines[0]
+
+
+def test_a_metric_of_the_whole_task_is_refused(made, refusal):
+    path = made({"t": [choice("ab", [-1, -2], "0", acc=1, f1=[0, 0])]})
+    assert "computed for a whole task" in refusal(path, metric="f1")
+
+
+@pytest.mark.parametrize(
+    ("value", "reason"),
+    [(0.5, "it weighs tasks equally"), (0.6, "does not follow from the saved results")],
+)
+def test_a_groups_figure_is_explained_only_by_what_reproduces_it(value, reason, made):
+    tasks = {"big": [written("A", acc=1)] * 3, "small": [written("A", acc=0)]}
+    groups = {"all": ["some", "small"], "some": ["big"]}
+    data = read_evaluation(made(tasks, results={"all": {"acc,none": value}}, group_subtasks=groups))
+    assert reason in data.headlines[0] and "3 of 4" in data.headlines[0]
+
+
+def test_documents_chosen_from_a_larger_count_need_their_cases(made, write, outcomes):
+    rows = [written("A", acc=score, doc_id=number) for number, score in ((1, 1), (3, 0))]
+    path = made({"t": rows}, **{"n-samples": {"t": {"effective": 4}}})
+    data = read_evaluation(path)
+    assert list(outcomes(data).values()) == ["- 1 - 0"] and "--cases" in data.notes[0]
+    narrowed = read_evaluation(path, cases=write("cases.csv", "case_id\n1\n3\n"))
+    assert list(outcomes(narrowed).values()) == ["1 0"]
+
+
+def test_other_metrics_are_columns_and_other_tasks_are_named(logs):
+    runs = read_evaluation(logs / "lm-eval" / "new", metric="strict").runs
+    assert runs["exact_match,flexible"].tolist() == [1, 1, 1, 0]
+    data = read_evaluation(next(logs.glob("lm-eval/choices/samples_colors*")), metric="acc")
+    assert data.runs["acc_norm"].tolist() == [1, 1, 0] and data.models == {"choices": "choices"}
+    assert "To add 'hues', give the folder" in data.notes[0]

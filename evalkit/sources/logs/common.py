@@ -1,19 +1,25 @@
 """What the importers share: choosing a score, turning it into task_met, and building tables."""
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from evalkit.checks.headers import COLUMNS, squash
 from evalkit.checks.tables import check_runs
 from evalkit.errors import EvaluationError
-from evalkit.sources.source import Headline, Log, Options, Source
+from evalkit.sources.source import Options, Source
 from evalkit.sources.tables.records import cell_text
 from evalkit.words import counted, listing, quoted
 
+AMOUNTS = ("cost", "seconds", "tokens")
+_MOST_SCORERS = 50  # past this, as when each sample names its own, only those asked for are kept
+# A scorer with one of these names gets the column NAME_score.
+_TAKEN = {squash(name) for name in (*COLUMNS, *AMOUNTS, "grader_message")}
 _SLICE_FIELDS = ("slice", "category", "subject", "topic")
 _WORDS = {
     **{"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0},  # correct, partial, incorrect, no answer
@@ -22,20 +28,33 @@ _WORDS = {
 }
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Result:
-    """One saved result in a log. `row` is its place there, from 1, and `score` is as logged."""
+    """One saved result in a log. `row` is its place there, from 1."""
 
     row: int
     case: str
     version: str
     trial: Any
-    score: Any
+    score: float  # NaN where grading broke down, whatever the tool saved
+    credit: float  # what it adds to the tool's own figure, or NaN where the tool leaves it out
     response: str
     error: str | None = None
+    grader_message: str = ""
+    scores: Mapping[str, float] = field(default_factory=dict)  # by scorer
+    amounts: Mapping[str, Any] = field(default_factory=dict)
+    steps: str = ""
+
+    def label(self, pass_at: float | None) -> bool | None:
+        """Return task_met. An error has none, even where the tool went on to score it."""
+        if self.error is not None or math.isnan(self.score):
+            return None
+        bar = 1.0 if pass_at is None else pass_at
+        # 0.7 + 0.1 + 0.1 + 0.1 falls a hair short of 1 in floating point.
+        return self.score >= bar or math.isclose(self.score, bar, rel_tol=1e-9)
 
 
-@dataclass(slots=True)
+@dataclass(frozen=True, slots=True)
 class Case:
     """What a log says about a case. `fields` is its metadata, where a slice may be found."""
 
@@ -45,12 +64,15 @@ class Case:
 
 
 def choose_metric(
-    choices: Mapping[str, Sequence[str]], metric: str | None, name: str, kind: str
+    choices: Mapping[str, Sequence[Any]], options: Options, name: str, kind: str
 ) -> str | None:
     """Pick one of a log's scores. `choices` gives each one's full name, and its shorter names."""
+    metric = options.metric
     if metric in choices or not choices:
         return metric if choices else None
     matching = [full for full, short in choices.items() if metric is None or metric in short]
+    if confirming := options.column.get("confirmed"):
+        matching = [m for m in matching if confirming not in (m, m.partition(",")[0])] or matching
     if len(matching) == 1:
         return matching[0]
     if not matching:
@@ -75,115 +97,131 @@ def read_score(value: Any) -> float:
         return math.nan
 
 
-def grade(
-    results: list[Result], pass_at: float | None, name: str
-) -> tuple[list[bool | None], list[str], list[str]]:
-    """Return each result's task_met, the notes, and the reasons why a tool's score may differ."""
-    bar = 1.0 if pass_at is None else pass_at
-    labels: list[bool | None] = []
-    partial, odd, unscored, graded_above = 0, [], 0, False
-    for result in results:
-        # An error earns nothing, even where the tool went on to score it.
-        score = math.nan if result.error is not None else read_score(result.score)
-        if math.isinf(score) or (pass_at is None and (score < 0 or score > 1)):
-            where = f"{name}, case {quoted(result.case)}, trial {result.trial}: the score is"
-            if math.isinf(score):
-                raise EvaluationError(f"{where} infinite. Fix the scorer, and score the run again.")
-            raise EvaluationError(
-                f"{where} {score:g}, outside 0 to 1. Say what score is a success, with --pass-at X."
-            )
-        # 0.7 + 0.1 + 0.1 + 0.1 falls a hair short of 1 in floating point.
-        met = score >= bar or math.isclose(score, bar, rel_tol=1e-9)
-        labels.append(None if math.isnan(score) else met)
-        partial += not met and score > 0
-        graded_above |= met and not math.isclose(score, 1)
-        if math.isnan(score) and result.error is None:
-            unscored += 1
-            if cell_text(result.score).lower() not in ("", "nan"):
-                odd.append(cell_text(result.score))
-
-    notes, reasons = [], []
-    if partial:
-        notes.append(
-            f"{name}: {counted(partial, 'partial score')} did not reach {bar:g} and earned no "
-            "success. --pass-at X sets the score that does."
-        )
-    if pass_at is not None and (partial or graded_above):
-        reasons.append(f"it averages the scores, while a slot succeeds at {bar:g} or more")
-    elif partial:
-        reasons.append(f"it gives partial credit to {counted(partial, 'result')}")
-    if unscored:
-        example = f" (such as {quoted(odd[0])})" if odd else ""
-        notes.append(
-            f"{name}: no usable score{example} for {counted(unscored, 'completed result')}. "
-            "Such a result is ungraded: neither a pass nor a fail."
-        )
-    return labels, notes, reasons
-
-
 def build_source(
     path: Path,
-    tool: str,
+    options: Options,
     cases: dict[str, Case],
     results: list[Result],
-    labels: list[bool | None],
-    options: Options,
+    notes: list[str],
     **details: Any,
 ) -> Source:
-    """Return the log as the tables that a folder would hold. `details` fill Source and Log."""
-    runs = pd.DataFrame(
-        {
-            "case_id": pd.array([result.case for result in results], dtype="str"),
-            "version_id": pd.array([result.version for result in results], dtype="str"),
-            "trial_id": pd.array([cell_text(result.trial) for result in results], dtype="str"),
-            "status": ["completed" if result.error is None else "error" for result in results],
-            "task_met": pd.array(labels, dtype="boolean"),
-            "response": pd.array([result.response or None for result in results], dtype="str"),
-            "error": pd.array([result.error for result in results], dtype="str"),
-        },
-        index=[result.row for result in results],
-    )
-    columns = {
-        "case_id": list(cases),
-        "input": [case.input or None for case in cases.values()],
-        "target": [case.target or None for case in cases.values()],
-    }
-    mapped = set()
-    for ours, usual in (("slice", _SLICE_FIELDS), ("group", ())):
-        for theirs in [options.column[ours]] if ours in options.column else usual:
-            cells = [cell_text(case.fields.get(theirs)).strip() or None for case in cases.values()]
-            if any(cells):
-                columns[ours] = cells
-                mapped |= {ours} & set(options.column)
-                break
-    table = pd.DataFrame(columns, dtype="str")
-    of_log = {name: details.pop(name) for name in Log.__match_args__ if name in details}
+    """Return the log as the tables that a folder would hold. `details` are Source's fields."""
+    scorers = list(dict.fromkeys(name for result in results for name in result.scores))
+    measures = _measures(results, scorers, options, path)
+    runs = _runs(results, options.pass_at).assign(**measures)
+    table, mapped = _cases(cases, options)
+    if "confirmed" in measures:
+        mapped |= {"confirmed"} & set(options.column)
+    fields = dict.fromkeys(name for case in cases.values() for name in case.fields)
     return Source(
         path,
         str(path),
         check_runs(runs, str(path)),
         table,
-        versions=tuple(details.pop("versions")),
-        notes=tuple(details.pop("notes")),
-        headers=tuple(dict.fromkeys(name for case in cases.values() for name in case.fields)),
+        notes=(*_grading_notes(results, options.pass_at, path), *notes),
+        headers=(*fields, *(scorers if "confirmed" in options.column else ())),
         mapped=frozenset(mapped),
-        log=Log(tool, **of_log),
         **details,
     )
 
 
-def with_headlines(source: Source, headlines: Mapping[str, Headline]) -> Source:
-    """Return the log with the tool's own score for each version."""
-    return replace(source, log=source.log and replace(source.log, headlines=headlines))
-
-
-def message_text(content: Any) -> str:
-    """Return the text of a chat message's content: a string, or a list of typed parts."""
-    if not isinstance(content, list):
-        return cell_text(content)
-    parts = [part if isinstance(part, dict) else {"text": part} for part in content]
-    return "\n".join(
-        cell_text(part["text"]) if "text" in part else f"[{cell_text(part.get('type'))}]"
-        for part in parts
-        if part.get("type") != "reasoning"
+def _runs(results: list[Result], pass_at: float | None) -> pd.DataFrame:
+    labels = [result.label(pass_at) for result in results]
+    messages = [
+        r.grader_message if r.error is None and math.isnan(r.score) else "" for r in results
+    ]
+    runs = pd.DataFrame(
+        {
+            "case_id": [result.case for result in results],
+            "version_id": [result.version for result in results],
+            "trial_id": [cell_text(result.trial) for result in results],
+            "status": ["completed" if result.error is None else "error" for result in results],
+            "task_met": None,
+            "response": [r.response if r.response.strip() else None for r in results],
+            "error": [result.error for result in results],
+            "grader_message": [message or None for message in messages],
+            "steps": [result.steps or None for result in results],
+        },
+        index=[result.row for result in results],
+        dtype="str",
     )
+    unused = [name for name in ("grader_message", "steps") if runs[name].isna().all()]
+    return runs.drop(columns=unused).assign(task_met=pd.array(labels, dtype="boolean"))
+
+
+def _measures(
+    results: list[Result], scorers: list[str], options: Options, path: Path
+) -> dict[str, pd.Series]:
+    """Return a column of numbers for each amount and each scorer, and `confirmed` if one is it."""
+
+    def numbers(cells: list[float]) -> pd.Series:
+        column = pd.Series(cells, index=[result.row for result in results], dtype=float)
+        return column.where(column.abs() < math.inf)
+
+    columns = {}
+    for name in AMOUNTS:
+        # Tools save 0 for what they do not know. And a call that broke is quick and cheap.
+        cells = [read_score(r.amounts.get(name) if r.error is None else None) for r in results]
+        if (amounts := numbers(cells)).gt(0).any():
+            columns[name] = amounts.where(amounts > 0)
+    confirming = options.column.get("confirmed", "confirmed")
+    if len(scorers) > _MOST_SCORERS:
+        scorers = [name for name in scorers if name in (*options.measures, confirming)]
+    for name in scorers:
+        scores = numbers([result.scores.get(name, math.nan) for result in results])
+        columns[f"{name}_score" if squash(name) in _TAKEN else name] = scores
+        if squash(name) == squash(confirming):
+            if len(odd := scores[scores.notna() & ~scores.isin([0, 1])]):
+                raise EvaluationError(
+                    f"{path}, row {odd.index[0]}: {quoted(name)} is {odd.iloc[0]:g}, and confirmed "
+                    "must be yes or no. Give --column confirmed= a scorer that returns 0 or 1."
+                )
+            columns["confirmed"] = scores.astype("boolean")
+    return columns
+
+
+def _cases(cases: dict[str, Case], options: Options) -> tuple[pd.DataFrame, set[str]]:
+    """Return the cases table, and the --column names that it used."""
+    columns = {
+        "case_id": list(cases),
+        "input": [case.input or None for case in cases.values()],
+        "target": [case.target or None for case in cases.values()],
+    }
+    for ours, usual in (("slice", _SLICE_FIELDS), ("group", ())):
+        for theirs in [options.column[ours]] if ours in options.column else usual:
+            cells = [cell_text(case.fields.get(theirs)).strip() or None for case in cases.values()]
+            if any(cells):
+                columns[ours] = cells
+                break
+    return pd.DataFrame(columns, dtype="str"), {"slice", "group"} & {*columns} & {*options.column}
+
+
+def _grading_notes(results: list[Result], pass_at: float | None, path: Path) -> list[str]:
+    """Refuse a score that cannot be judged, and count the partial and the ungraded ones."""
+    completed = [result for result in results if result.error is None]
+    for result in completed:
+        if math.isinf(result.score) or (pass_at is None and (result.score < 0 or result.score > 1)):
+            where = f"{path}, case {quoted(result.case)}, trial {result.trial}: the score is"
+            if math.isinf(result.score):
+                raise EvaluationError(f"{where} infinite. Fix the scorer, and score the run again.")
+            raise EvaluationError(
+                f"{where} {result.score:g}, outside 0 to 1. "
+                "Say what score is a success, with --pass-at X."
+            )
+    notes = []
+    if partial := sum(result.score > 0 and not result.label(pass_at) for result in completed):
+        notes.append(
+            f"{path}: {counted(partial, 'partial score')} did not reach "
+            f"{1 if pass_at is None else pass_at:g} and earned no success. "
+            "--pass-at X sets the score that does."
+        )
+    if ungraded := [result.grader_message for result in completed if math.isnan(result.score)]:
+        # Messages of one cause often end differently, with the reply that did not parse.
+        opening, times = Counter(message[:32] for message in ungraded).most_common(1)[0]
+        example = next(message for message in ungraded if message[:32] == opening)
+        notes.append(
+            f"{path}: no usable score for {counted(len(ungraded), 'completed result')}. Such a "
+            "result is ungraded: neither a pass nor a fail. "
+            f"The commonest message, on {times:,}: {quoted(example, 120)}."
+        )
+    return notes
