@@ -1,6 +1,5 @@
 """Tell a promptfoo check that failed from one that broke down, which it saves as a failure too."""
 
-import itertools
 import math
 import re
 from collections.abc import Iterator
@@ -90,9 +89,10 @@ def read_grading(row: dict[str, Any], metered: set[str]) -> Grading:
     # A named metric stands if checks that worked gave it, and no others.
     intact, spoiled = set[str](), set[str]()
     # Early releases save a set's metric only in the test, which lists the checks in the same order.
-    written = itertools.zip_longest(_parts(whole), test.get("assert") or [], fillvalue={})
-    for check, asked in [*written, *((leaf, {}) for leaf in leaves)]:
-        name = fill((_settings(check) or asked).get("metric"), test.get("vars") or {})
+    written = dict(enumerate(test.get("assert") or []))
+    for place, check in [*enumerate(_parts(whole)), *((-1, leaf) for leaf in leaves)]:
+        settings = _settings(check) or written.get(place, {})
+        name = fill(settings.get("metric"), test.get("vars") or {})
         hit = any(leaf in broken for leaf in _leaves(check))
         (spoiled if hit else intact).update([name, *(check.get("namedScores") or {})])
     scores = {name: v if name in intact - spoiled else math.nan for name, v in scores.items()}
