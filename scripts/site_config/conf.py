@@ -1,11 +1,10 @@
-"""Sphinx's settings for the static site. scripts/build_site.py prepares the pages."""
+"""Sphinx's settings for the static site. scripts/site_pages prepares the pages."""
 
 project = "evalkit"
 language = "en"
-extensions = ["myst_nb"]
+extensions = ["myst_parser"]
 exclude_patterns = ["files"]  # What the pages link to or show, which are not pages themselves.
 
-nb_execution_mode = "off"  # The tests hold the stored outputs to the code.
 myst_heading_anchors = 4
 myst_enable_extensions = ["attrs_block", "html_image", "strikethrough"]
 smartquotes = False  # They would turn the --flag in a sentence into a dash.
@@ -15,10 +14,12 @@ suppress_warnings = ["misc.highlighting_failure"]
 
 html_theme = "sphinx_book_theme"
 html_title = "evalkit"
+templates_path = ["templates"]
 html_static_path = ["static"]
 html_css_files = ["course.css"]
 html_show_copyright = False
 html_use_index = False
+html_copy_source = False
 html_show_search_summary = False  # Excerpts would show folded answers, and need a web server.
 html_theme_options = {
     "use_download_button": False,

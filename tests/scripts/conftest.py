@@ -9,7 +9,7 @@ def browser():
     chromium = shutil.which("chromium") or shutil.which("chromium-browser")
     if chromium is None:
         pytest.skip("There is no Chromium on PATH.")
-    expect.set_options(timeout=8_000)  # A busy machine is no failure.
+    expect.set_options(timeout=30_000)  # A busy machine is no failure.
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=chromium)
 

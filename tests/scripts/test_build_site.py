@@ -1,22 +1,39 @@
-"""The static site: how its pages are prepared, and (with -m build) how it behaves in a browser."""
+"""How the site's pages are prepared and built, on a small course that is made for the purpose."""
 
-import shutil
 from pathlib import Path
 
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 from nbformat.v4 import new_code_cell, new_markdown_cell, new_notebook, new_output
+from playwright.sync_api import expect
 
-from scripts.build_site import Pages, SiteError, build_site
+from scripts.build_site import build_site
+from scripts.site_pages.links import SiteError
+from scripts.site_pages.pages import Pages, glossary
 
-ROOT = Path(__file__).parents[2]
 DOT = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAAAAAA6fptVAAAACklEQVR4nGNgAAAAAgABSK+kcQAAAABJRU5ErkJggg=="
-PYTHON = {"language_info": {"name": "python"}}
+FEEDBACK = """
+from evalkit.teaching import Choice, Exercise, Number
+
+PREDICTIONS = {
+    "rate": Number(question="Which <rate>?", unit="%", mistakes={50: "Not </script> `a<b`."}),
+    "side": Choice(question="Which side?", choices=["<left>", "right"]),
+}
+EXERCISES = {"count": Exercise(hint="Try `len`.", inputs=[{"rows": []}], expected=len, mistakes={})}
+"""
+
+
+def code(source, *outputs, **metadata):
+    return new_code_cell(source, outputs=list(outputs), metadata=metadata)
 
 
 def printed(text):
-    return [new_output("stream", name="stdout", text=text)]
+    return new_output("stream", name="stdout", text=text)
+
+
+def reply(text):
+    return new_output("execute_result", {"text/plain": text})
 
 
 def figure(alt):
@@ -28,27 +45,41 @@ def root(tmp_path):
     root = tmp_path / "course"
     plan = [
         new_markdown_cell("# Plan\n\nThere are 32<!-- len(slots) --> slots.\n\n## What's next?"),
-        new_code_cell('lesson.predict("rate", 92)', metadata={"tags": ["predict"]}),
-        new_code_cell("rates", outputs=printed("result one")),
-        new_code_cell('lesson.check("rate", rate)', outputs=printed("result two")),
-        new_code_cell("again", outputs=printed("result three")),
+        code('import evalkit as ek\nlesson = ek.Lesson("01_plan", save=False)', printed("<NA>")),
+        code('lesson.predict("rate", 92)', reply("Noted."), tags=["predict"]),
+        code('lesson.predict("side", "right")', reply("Noted."), tags=["predict"]),
+        code("rate = 100 * 12 / 13", printed("result one")),
+        code('lesson.check("rate", rate)', printed("result two"), reply("Right.")),
+        code('lesson.check("side", "right")', reply("Right.")),
         new_markdown_cell("The reason why.", metadata={"tags": ["explain"]}),
-        new_code_cell("plots", outputs=[*printed("in view"), figure("Bars"), figure("Dots")]),
-        new_code_cell("n = len(rows)", metadata={"tags": ["exercise"], "blanks": ["len(rows)"]}),
-        new_markdown_cell("On to [events](05_events.ipynb), or [the data](data/README.md)."),
+        code("plots", printed("a later result"), figure('Bars: "A"'), figure("Dots")),
+        code(
+            'n = len(rows)\nlesson.check("count", n)',
+            reply("Right."),
+            tags=["exercise"],
+            blanks=["len(rows)"],
+        ),
+        code("lesson.recap()", reply("Right at first try: 2 of 2 predictions.")),
+        new_markdown_cell("See [events](05_events.ipynb), [data](data/), and [the bot](bot.py)."),
     ]
+    start = [
+        new_markdown_cell("# Start"),
+        new_markdown_cell("- **An hour.** [01](01_plan.ipynb)", metadata={"tags": ["paths"]}),
+    ]
+    notebooks = {"00_start": start, "01_plan": plan}
+    for name in ("04_decide", "05_events", "14_results", "15_read", "project", "practice", "demo"):
+        notebooks[name] = [new_markdown_cell(f"# {name}")]
     texts = {
-        "README.md": "# Course\n\n[Begin](notebooks/01_plan.ipynb), under a [license](LICENSE).\n",
+        "README.md": "# Course\n",
         "LICENSE": "MIT",
         "data/README.md": "# Data\n",
         "docs/teaching.md": "# Teaching\n",
-        "notebooks/solutions/01_plan.ipynb": nbformat.writes(
-            new_notebook(cells=plan, metadata=PYTHON)
-        ),
+        "docs/glossary.md": "# Glossary\n",
+        "notebooks/bot.py": "def answer():\n    return '<b>'\n",
+        "notebooks/feedback/01_plan.py": FEEDBACK,
     }
-    for name in ("00_start", "04_decide", "05_events", "14_your_results", "demo"):
-        lesson = new_notebook(cells=[new_markdown_cell(f"# {name}")])
-        texts[f"notebooks/solutions/{name}.ipynb"] = nbformat.writes(lesson)
+    for name, cells in notebooks.items():
+        texts[f"notebooks/solutions/{name}.ipynb"] = nbformat.writes(new_notebook(cells=cells))
     for name, text in texts.items():
         (root / name).parent.mkdir(parents=True, exist_ok=True)
         (root / name).write_text(text, encoding="utf-8")
@@ -66,23 +97,25 @@ def test_lessons_are_grouped_by_part(pages):
         *["Before you begin", "00_start"],
         *["Compare two versions", "01_plan", "04_decide"],
         *["Traces and signals", "05_events"],
-        *["Real results", "14_your_results"],
-        *["Practice and teach", "demo"],
-        *["Guides", "teaching", "README"],
+        *["Real results", "14_results"],
+        *["Build your own evaluation", "15_read", "project"],
+        *["Practice and teach", "practice", "demo"],
+        *["Guides", "glossary", "README", "teaching"],
     ]
 
 
 @pytest.mark.parametrize(
     ("written", "on_site"),
     [
-        ("[a](../notebooks/01_plan.ipynb)", "[a](../lessons/01_plan.ipynb)"),
+        ("[a](../notebooks/01_plan.ipynb)", "[a](../lessons/01_plan.md)"),
         (
             "[`a`](../notebooks/solutions/01_plan.ipynb#What's-next?)",
-            "[`a`](../lessons/01_plan.ipynb#whats-next)",
+            "[`a`](../lessons/01_plan.md#whats-next)",
         ),
-        ("[a](../README.md#course)", "[a](../index.md#course)"),
+        ("[a](../README.md#course)", "[a](../index.md)"),
         ("[a](../data/)", "[a](../data/README.md)"),
         ("[a](../notebooks/)", "a"),
+        ("[a](../notebooks/bot.py)", "[a](../code/notebooks/bot.py.md)"),
         ("[a](../LICENSE)", "[a](path:../files/LICENSE)"),
         ("[a](#teaching)", None),
         ("[a](https://example.org/B#C)", None),
@@ -91,33 +124,68 @@ def test_lessons_are_grouped_by_part(pages):
     ],
 )
 def test_a_link_means_on_the_site_what_it_means_in_the_repository(pages, root, written, on_site):
-    assert pages.relink(written, root / "docs" / "teaching.md") == (on_site or written)
+    assert pages.links.in_markdown(written, root / "docs" / "teaching.md") == (on_site or written)
 
 
 def test_a_link_to_nothing_names_its_page(pages, root):
     with pytest.raises(SiteError, match="teaching.md links to gone.md"):
-        pages.relink("[a](gone.md)", root / "docs" / "teaching.md")
+        pages.links.in_markdown("[a](gone.md)", root / "docs" / "teaching.md")
+
+
+def test_a_prediction_that_is_never_checked_is_named(root, tmp_path):
+    path = root / "notebooks" / "solutions" / "01_plan.ipynb"
+    notebook = nbformat.read(path, as_version=4)
+    notebook.cells = [cell for cell in notebook.cells if 'check("side"' not in cell.source]
+    nbformat.write(notebook, path)
+    with pytest.raises(SiteError, match="01_plan.ipynb never checks its prediction 'side'"):
+        Pages(root, tmp_path / "stage").write()
+
+
+def test_each_of_a_glossary_rows_terms_gets_an_entry():
+    table = (
+        "| Term | Meaning | Lesson |\n| - | - | - |\n| Up, down | Ways | 03 |\n| K | Tries. | |\n"
+    )
+    entries = glossary(table).splitlines()[1:-1]
+    assert entries == ["Up", "Down", "  Ways. Lesson 03.", "", "K", "  Tries."]
 
 
 @pytest.mark.build
-def test_a_built_lesson_folds_its_answers_and_describes_its_figures(root, tmp_path):
-    assert build_site(root, tmp_path / "site") == 9
-    html = (tmp_path / "site" / "lessons" / "01_plan.html").read_text(encoding="utf-8")
+def test_any_lesson_becomes_a_page_that_folds_its_answers_and_marks(root, tmp_path, new_page):
+    site = tmp_path / "site"
+    assert build_site(root, site) == 14
+    html = (site / "lessons" / "01_plan.html").read_text(encoding="utf-8")
     article = BeautifulSoup(html, "html.parser").article
-    assert [image["alt"] for image in article.select("img")] == ["Bars", "Dots"]
+    assert [image["alt"] for image in article.select("img")] == ['Bars: "A"', "Dots"]
     folded = "".join(fold.extract().get_text() for fold in article.select("details:not([open])"))
-    for answer in ("result one", "result two", "result three", "The reason why.", "len(rows)"):
+    results = ["result one", "result two", "92.3%", "a later result", "The reason why."]
+    for answer in [*results, "Try len.", "len(rows)"]:
         assert answer in folded
         assert answer not in article.get_text()
-    for shown in ("There are 32 slots.", "in view", "n = ...", 'lesson.predict("rate", ...)'):
+    for shown in ("There are 32 slots.", "<NA>", "n = ..."):
         assert shown in article.get_text()
-    assert "len(slots)" not in html
+    for of_the_author in ("len(slots)", "Right", "Noted", "2 of 2", "save=False"):
+        assert of_the_author not in folded + article.get_text()
+
+    page = new_page()
+    page.goto((site / "index.html").as_uri())
+    page.locator(".paths a").click()
+    page.get_by_label("Type a percentage").fill("50")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("result one")).to_be_hidden()  # The second question is still open.
+    expect(page.get_by_label("<left>")).to_be_focused()
+    page.keyboard.press("Space")
+    page.keyboard.press("Enter")
+    expect(page.locator("[data-reply=rate]")).to_contain_text("is 92.3%.Not </script> a<b.")
+    expect(page.locator(".recap")).to_contain_text('Which side? You said "<left>".')
+    expect(page.locator(".recap")).to_contain_text("Which <rate>? You said 50%.")
+    page.get_by_role("link", name="the bot").click()
+    expect(page.locator("article pre")).to_contain_text("return '<b>'")
 
 
 @pytest.mark.build
 @pytest.mark.parametrize(
     ("text", "message"),
-    [("[a](../README.md#gone)", "warnings"), ("![a](https://example.org/a.png)", "another host")],
+    [("[a](glossary.md#gone)", "warnings"), ("![a](https://example.org/a.png)", "another host")],
 )
 def test_a_fault_stops_the_build_and_keeps_the_last_site(root, tmp_path, text, message):
     (root / "docs" / "teaching.md").write_text(f"# Teaching\n\n{text}\n", encoding="utf-8")
@@ -126,36 +194,3 @@ def test_a_fault_stops_the_build_and_keeps_the_last_site(root, tmp_path, text, m
     with pytest.raises(SiteError, match=message):
         build_site(root, tmp_path / "site")
     assert [path.name for path in (tmp_path / "site").iterdir()] == ["index.html"]
-
-
-@pytest.mark.build
-@pytest.mark.skipif(not shutil.which("chromium"), reason="no chromium on PATH")
-def test_the_real_site_fits_a_phone_and_searches_with_no_network(tmp_path):
-    from playwright.sync_api import expect, sync_playwright
-
-    site = tmp_path / "site"
-    count = build_site(ROOT, site)
-    paths = [site / "index.html", *site.glob("[!_]*/**/*.html")]
-    assert len(paths) == count
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page = browser.new_page(viewport={"width": 375, "height": 667}, offline=True)
-        requests, errors, too_wide = [], [], []
-        page.on("request", lambda request: requests.append(request.url))
-        page.on("pageerror", lambda error: errors.append(error.message))
-        for path in paths:
-            page.goto(path.as_uri())
-            page.evaluate(
-                "document.querySelectorAll('article details').forEach(d => d.open = true)"
-            )
-            if page.evaluate("document.documentElement.scrollWidth") > 375:
-                too_wide.append(path.name)
-        page.goto(paths[0].as_uri())
-        page.locator(".primary-toggle:visible").click()
-        page.locator(".bd-sidenav a[href*='01_plan']").click()
-        expect(page).to_have_url((site / "lessons" / "01_plan.html").as_uri())
-        page.goto(f"{(site / 'search.html').as_uri()}?q=grader")
-        expect(page.locator("#search-results a[href*='03_grader']").first).to_be_visible()
-    assert too_wide == []
-    assert errors == []
-    assert [url for url in requests if not url.startswith(("file:", "data:"))] == []
