@@ -51,9 +51,14 @@ def read_trace(path: str | os.PathLike[str]) -> tuple[Line, list[Line]]:
         last = number
         try:
             if header:
-                steps.append(_step(_parse(line), len(steps) + 1))
+                steps.append(_step(json.loads(line), len(steps) + 1))
             else:
-                header = _header(_parse(line))
+                header = _header(json.loads(line))
+        except (json.JSONDecodeError, RecursionError):
+            raise EvaluationError(
+                f"{path}, line {number}: the line is not complete JSON. The file is cut off, "
+                f"edited or no trace.\n{REMEDY}"
+            ) from None
         except ValueError as error:
             raise EvaluationError(f"{path}, line {number}: {error}") from None
     if not header:
@@ -64,15 +69,6 @@ def read_trace(path: str | os.PathLike[str]) -> tuple[Line, list[Line]]:
             f"{header['steps']}. It was cut off or edited.\n{REMEDY}"
         )
     return header, steps
-
-
-def _parse(line: str) -> Any:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError):
-        raise ValueError(
-            f"the line is not complete JSON. The file is cut off, edited or no trace.\n{REMEDY}"
-        ) from None
 
 
 def _header(line: Any) -> Line:

@@ -56,7 +56,9 @@ def signals(x: Any, name: str | Iterable[str] | None = None) -> pd.DataFrame:
     `name` keeps one signal or several. `value` is always text; `score` is 1 or 0 for a boolean,
     the number for a number, and missing for text.
     """
-    names = None if name is None else _names(name)
+    names = list(name) if isinstance(name, Iterable) and not isinstance(name, str) else [name]
+    for one in [] if name is None else names:
+        check_name(one, "A signal's name")
     several = isinstance(x, Iterable) and not isinstance(x, str | Mapping | pd.DataFrame)
     holders = x if several and not isinstance(getattr(x, "trace", None), Trace) else [x]
     # By identity: answers may share one trace, and separate traces may share a run_id.
@@ -64,7 +66,7 @@ def signals(x: Any, name: str | Iterable[str] | None = None) -> pd.DataFrame:
     rows = []
     for trace in traces.values():
         for step in trace.steps:
-            if step.type != "signal" or (names is not None and step.name not in names):
+            if step.type != "signal" or (name is not None and step.name not in names):
                 continue
             detail = step.detail
             shared = (trace.run_id, step.step, step.source, step.recipe, step.name, detail["type"])
@@ -83,13 +85,6 @@ def trace_of(holder: Any) -> Trace:
     if not isinstance(trace, Trace):
         raise TypeError(f"Give a Trace or something with a .trace, not {type(holder).__name__}.")
     return trace
-
-
-def _names(name: Any) -> set[str]:
-    names = list(name) if isinstance(name, Iterable) and not isinstance(name, str) else [name]
-    for one in names:
-        check_name(one, "A signal's name")
-    return set(names)
 
 
 def _text(value: bool | float | str | None) -> str | None:
