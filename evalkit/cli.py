@@ -12,6 +12,7 @@ from typing import Any
 from evalkit.audit.sheet import write_sheet
 from evalkit.checks.plan import ERRORS, RULES
 from evalkit.errors import EvaluationError
+from evalkit.files import as_path
 from evalkit.report.comparison import compare
 from evalkit.report.text import sample_summary
 from evalkit.results.alignment import align_evaluation
@@ -103,7 +104,7 @@ def _class(options: argparse.Namespace) -> int:
 
 def _check_report(report: Path, inputs: list[str]) -> None:
     """The report replaces any file of its name, so that must not be someone's results."""
-    for given in map(_path, inputs):
+    for given in map(as_path, inputs):
         inside = (file for file in given.glob("*") if file.suffix.lower() not in HTML)
         if report.exists() and any(f.exists() and report.samefile(f) for f in [given, *inside]):
             raise EvaluationError(
@@ -111,10 +112,6 @@ def _check_report(report: Path, inputs: list[str]) -> None:
             )
     if report.suffix.lower() not in HTML:
         raise EvaluationError(f"--report {report}: give a file name that ends in .html.")
-
-
-def _path(text: str) -> Path:
-    return Path(os.path.expanduser(text))  # noqa: PTH111 (Path's raises on "~$a.xlsx")
 
 
 def _reading(options: argparse.Namespace) -> dict[str, Any]:
@@ -195,7 +192,7 @@ def _parser() -> argparse.ArgumentParser:
     )
     add("--audit", metavar="FILE", help="a labeled sheet from evalkit sample")
     add("--json", action="store_true", help="print JSON instead of text")
-    add("--report", metavar="FILE.html", type=_path, help="also write a page for colleagues")
+    add("--report", metavar="FILE.html", type=as_path, help="also write a page for colleagues")
     add("--check", action="store_true", help="exit 1 unless the verdict is a pass")
 
     sub = command("sample", _sample, "Draw results into a spreadsheet, to audit their grader.")
@@ -203,19 +200,29 @@ def _parser() -> argparse.ArgumentParser:
     add("paths", metavar="PATH", nargs="+", help="a folder, a table or a log; or two")
     add("--size", metavar="N", type=int, required=True, help="rows in all, shared by the versions")
     add(
-        "--out", metavar="FILE.xlsx", type=_path, required=True, help="a file that is not there yet"
+        "--out",
+        metavar="FILE.xlsx",
+        type=as_path,
+        required=True,
+        help="a file that is not there yet",
     )
     add("--seed", metavar="N", type=int, default=0, help="one seed gives one sample (default 0)")
     _add_reading(sub)
 
     add = command("practice", _practice, "Make an evaluation to practice on.").add_argument
     add("seed", metavar="SEED", type=int, help="a whole number; each gives another evaluation")
-    add("folder", metavar="FOLDER", type=_path, help="where to write it")
+    add("folder", metavar="FOLDER", type=as_path, help="where to write it")
     add("--answers", action="store_true", help="print the answer key")
 
     add = command("class", _class, "Sum up what a class has answered.").add_argument
-    add("folders", metavar="FOLDER", nargs="+", type=_path, help="one learner's lessons or answers")
+    add(
+        "folders",
+        metavar="FOLDER",
+        nargs="+",
+        type=as_path,
+        help="one learner's lessons or answers",
+    )
     add("--lesson", metavar="NAME", help="such as 04_decide (default: all that anyone began)")
-    add("--report", metavar="FILE.html", type=_path, help="also write a page to project")
-    add("--csv", metavar="FILE", type=_path, help="also write a row per learner and question")
+    add("--report", metavar="FILE.html", type=as_path, help="also write a page to project")
+    add("--csv", metavar="FILE", type=as_path, help="also write a row per learner and question")
     return parser

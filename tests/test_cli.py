@@ -120,6 +120,25 @@ def test_check_warns_that_the_demonstration_rule_is_too_weak(run):
     assert code == 0 and json.loads(out)["baseline"] == "A" and "--rule evidence" in err
 
 
+def test_a_teams_flags_reach_the_reader(run):
+    rows = "".join(
+        f"c{n},{v},{word},{cost}\n"
+        for n in range(3)
+        for v, word, cost in [("A", "poor" if n else "fine", 2), ("B", "good", 1)]
+    )
+    Path("mine.csv").write_text("case_id,version_id,task_met,cost\n" + rows)
+    Path("planned.csv").write_text("case_id\nc0\nc1\nc2\nc3\n")
+    Path("team.toml").write_text('baseline = "A"\nrule = "evidence"\n')
+    reading = "mine.csv --plan team.toml --cases planned.csv --pass-label good --pass-label fine"
+    result = json.loads(
+        run("compare", *reading.split(), "--errors", "failures", "--measure", "cost", "--json")[1]
+    )
+    assert [result["versions"][v]["task_rate"] for v in "AB"] == [0.25, 0.75]
+    assert result["plan"]["errors"] == "failures" and "overrides" in result["warnings"][0]
+    assert "cost" in json.dumps(result["measures"])
+    assert run("sample", *reading.split(), "--size", "4", "--out", "sheet.xlsx")[0] == 0
+
+
 def test_reading_flags_reach_the_reader(run):
     Path("t.csv").write_text("question,ok\nq1,yes\nq2,no\n", encoding="utf-8")
     mapped = ["--column", "case_id=question", "--column", "task_met=ok"]

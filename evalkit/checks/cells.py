@@ -175,7 +175,8 @@ def read_cells(
     `parse` refuses a value by raising. A ValueError's own text replaces the `remedy`.
     """
     codes, values = _distinct(column)
-    texts = [str(value).strip() for value in values]
+    # As text, an exception such as TimeoutError() is empty.
+    texts = [repr(v) if isinstance(v, Exception) else str(v).strip() for v in values]
     if len(codes) and codes.min() < 0:
         texts.append("")  # An empty cell has code -1, which picks this last entry.
     parsed = []

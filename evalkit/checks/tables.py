@@ -88,14 +88,20 @@ def _statuses(table: pd.DataFrame, source: str) -> pd.Series:
 
 def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
     """A crash under another heading would otherwise count with whatever label its row has."""
-    for name in runs.columns.drop("error", errors="ignore"):
-        if not _ERROR_NAME.fullmatch(squash(str(name).rpartition(".")[2])):
+    for name in runs.columns.drop(["error", "status"], errors="ignore"):
+        heading = squash(str(name).rpartition(".")[2])
+        if _ERROR_NAME.fullmatch(heading):
+            ours, crashed = "error", cells.read_cells(runs[name], source, _is_filled, "bool")
+        elif heading.endswith(("status", "state", "outcome")):
+            words = runs[name].astype("str").str.strip().str.lower()
+            ours, crashed = "status", words.map(cells.STATUSES) == "error"
+        else:
             continue
-        if (counted := cells.read_cells(runs[name], source, _is_filled, "bool")).any():
+        if crashed.any():
             raise EvaluationError(
-                f"{source}, row {runs.index[counted][0]}: {quoted(name)} is "
-                f"{quoted(runs[name][counted].iloc[0])}, and the row would count as completed."
-                f"\nIf that is a crash, name the column error (--column error={name:.60}). "
+                f"{source}, row {runs.index[crashed][0]}: {quoted(name)} is "
+                f"{quoted(runs[name][crashed].iloc[0])}, and the row would count as completed.\n"
+                f"If that is a crash, name the column {ours} (--column {ours}={name:.60}). "
                 "If not, add a status column, or rename this one."
             )
 

@@ -27,15 +27,15 @@ def combine(
     settings = {key: value for key, value in options.items() if key not in ROLES}
     sources = [override(source, settings, "an option") for source in sources]
     rule = choose_rule(sources, from_options=bool(set(settings) - {"trials"}))
-    files = [file for source in sources for file in source.files]
-    notes = [note for source in sources for note in source.notes]
+    read = [*sources, declared] if declared else sources
+    notes = [note for source in read for note in source.notes]
+    warnings = [warning for source in read for warning in source.warnings]
 
     if len(sources) == 1 and sources[0].versions == (UNNAMED,):
         sources = [_name_lone_version(sources[0], options)]
     sources = name_versions(sources)
     roles = choose_versions(sources, options.get("baseline"), options.get("candidate"), by_order)
     versions = [version for version in roles if version is not None]
-    warnings = [warning for source in sources for warning in source.warnings]
     warnings += changed_roles(sources, *roles)
     sources = keep_versions(sources, versions, notes)
     sources = keep_shared_cases(sources, versions, notes)
@@ -62,7 +62,7 @@ def combine(
         plan,
         inferred=tuple(part for part in known if not known[part]),
         notes=tuple(dict.fromkeys([*notes, *headlines])),
-        files=tuple(dict.fromkeys(files)),
+        files=tuple(dict.fromkeys(file for source in read for file in source.files)),
         models={version: models[version] for version in versions if version in models},
         warnings=tuple(dict.fromkeys(warnings)),
         headlines=tuple(headlines),

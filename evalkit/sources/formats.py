@@ -4,6 +4,7 @@ import itertools
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +15,7 @@ from evalkit.progress import progress
 from evalkit.sources.logs import inspect_ai, inspect_samples, lm_eval, promptfoo
 from evalkit.sources.source import KINDS, Options, Source
 from evalkit.sources.tables.columns import looks_like_json
-from evalkit.sources.tables.folders import find_file, read_folder, read_lone_table
+from evalkit.sources.tables.folders import find_file, read_lone_table
 from evalkit.words import listing, quoted
 
 
@@ -32,7 +33,7 @@ def read_source(path: Path, options: Options) -> Source:
 
 def _read_folder(path: Path, options: Options) -> Source:
     if runs := find_file(path, "runs"):
-        return read_folder(path, runs, options)
+        return replace(read_lone_table(runs, options, None), path=path)
     if files := lm_eval.sample_files(path):
         with _laid_out_as(lm_eval.TOOL, path):
             return lm_eval.read_lm_eval(files, path, options)
@@ -118,15 +119,8 @@ def _read_json_log(text: str, path: Path, options: Options) -> Source | None:
     if lm_eval.is_results_file(first):
         with _laid_out_as(lm_eval.TOOL, path):
             return lm_eval.read_lm_eval(lm_eval.sample_files(path), path, options)
-    familiar = {
-        squash(name)
-        for name in [
-            *COLUMNS,
-            *(path.partition(".")[0] for path in options.column.values()),
-            *options.column.values(),
-            *options.versions,
-        ]
-    }
+    named = [*COLUMNS, *options.column.values(), *options.versions]
+    familiar = {squash(part) for name in named for part in (name, name.partition(".")[0])}
     if len(values) == 1 and len(familiar & set(map(squash, first))) < 2:
         raise EvaluationError(
             f"{path} is JSON in a format that evalkit does not know. Its keys are "

@@ -13,7 +13,8 @@ from evalkit.checks.headers import COLUMNS, squash
 from evalkit.course import DATA
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path
-from evalkit.sources.source import Options, Source
+from evalkit.results.plan import Plan
+from evalkit.sources.source import UNNAMED, Options, Source
 from evalkit.words import listing, quoted
 
 
@@ -24,7 +25,7 @@ def check_options(metric: Any, pass_at: Any, pass_label: Any, column: Any, measu
     labels = _names("pass-label", pass_label)
     if labels and pass_at is not None:
         raise EvaluationError("Give --pass-at for scores, or --pass-label for words, but not both.")
-    metric, measures = check_name("metric", metric), _names("measure", measure)
+    metric, measures = _name("metric", metric), _names("measure", measure)
     return Options(
         metric,
         None if pass_at is None else float(pass_at),
@@ -34,7 +35,16 @@ def check_options(metric: Any, pass_at: Any, pass_label: Any, column: Any, measu
     )
 
 
-def check_name(option: str, value: object) -> str | None:
+def check_settings(baseline: Any, candidate: Any, trials: Any, **rule: Any) -> dict[str, Any]:
+    """Return the arguments of Plan that the caller gave."""
+    given = {"baseline": _name("baseline", baseline), "trials": trials, **rule}
+    given["candidate"] = _name("candidate", candidate)
+    if trials is not None:
+        Plan(UNNAMED, trials=trials)
+    return {key: value for key, value in given.items() if value is not None}
+
+
+def _name(option: str, value: object) -> str | None:
     """Return a name as text without outer spaces, or None if none was given."""
     # Not a float: 1.10 has already become 1.1, which may be another version.
     if value is not None and not (type(value) is int or (isinstance(value, str) and value.strip())):
@@ -44,7 +54,7 @@ def check_name(option: str, value: object) -> str | None:
 
 def _names(option: str, given: object) -> tuple[str, ...]:
     values = given if isinstance(given, list | tuple | set | frozenset) else [given]
-    return tuple(dict.fromkeys(filter(None, (check_name(option, value) for value in values))))
+    return tuple(dict.fromkeys(filter(None, (_name(option, value) for value in values))))
 
 
 def _check_mapping(column: object) -> dict[str, str]:

@@ -3,17 +3,37 @@
 import itertools
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import UNNAMED, Source
 from evalkit.words import counted, listing, quoted
 
 
+class NoBaselineError(EvaluationError):
+    """There are two versions, and nothing says which of them is the baseline."""
+
+    versions: list[str]
+
+
+def name_by_order(sources: list[Source], roles: Mapping[str, Any]) -> list[Source]:
+    """Two tables with no version column take the names of the two roles, unless their paths do."""
+    labels = _path_labels([source.path for source in sources])
+    names = [roles.get("baseline"), roles.get("candidate")]
+    if len(sources) == 1 or set(names) & set(labels):
+        return sources
+    return [
+        rename(source, {UNNAMED: name}) if name and source.versions == (UNNAMED,) else source
+        for source, name in zip(sources, names, strict=True)
+    ]
+
+
 def name_versions(sources: list[Source]) -> list[Source]:
     """Give ids from their paths to versions that have none, or the same one in two files."""
-    labels = path_labels([source.path for source in sources])
+    labels = _path_labels([source.path for source in sources])
     shared = False
     if len(sources) == 2:
         # A header with no rows is still one side of the pair.
@@ -47,7 +67,7 @@ def rename(source: Source, names: dict[str, str]) -> Source:
     )
 
 
-def path_labels(paths: list[Path]) -> list[str]:
+def _path_labels(paths: list[Path]) -> list[str]:
     """Return the shortest parts of the paths that tell them apart."""
     whole = [Path(os.path.normpath(path.absolute())) for path in paths]
     choices = [[path.name if path.is_dir() else path.stem for path in whole]]
@@ -101,9 +121,11 @@ def choose_versions(
         return found[0], None
     if not found:
         raise EvaluationError(f"{has}, so there are no cases to score. Add a row for each result.")
-    example = "--baseline NAME" if len(found) == 2 else "--baseline NAME --candidate NAME"
-    ask = "which is the baseline" if len(found) == 2 else "which two to compare"
-    raise EvaluationError(f"{has}. Say {ask}: {example}.")
+    if len(found) > 2:
+        raise EvaluationError(f"{has}. Say which two to compare: --baseline NAME --candidate NAME.")
+    error = NoBaselineError(f"{has}. Say which is the baseline: --baseline NAME.")
+    error.versions = found
+    raise error
 
 
 def keep_versions(sources: list[Source], versions: list[str], notes: list[str]) -> list[Source]:

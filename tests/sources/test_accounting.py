@@ -100,6 +100,11 @@ def test_an_error_nested_beside_the_label_is_asked_about(write, refusal, outcome
     assert outcomes(read_evaluation(path, column=column | {"error": "run.error"})) == {"r": "E 1"}
 
 
+def test_a_group_nested_in_the_metadata_gets_a_warning(write):
+    path = write("r.json", [{"case_id": 1, "task_met": 1, "meta": {"about": {"group": "g"}}}])
+    assert "--column group=meta.about.group" in read_evaluation(path).warnings[0]
+
+
 def test_two_files_may_not_disagree_on_a_group(write, refusal):
     old = write("old.csv", "case_id,task_met,group\nc1,0,x\n")
     assert "disagree on group" in refusal(old, write("new.csv", "case_id,task_met,group\nc1,1,y\n"))

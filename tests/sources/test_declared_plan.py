@@ -110,7 +110,7 @@ def test_declared_cases_widen_a_table_and_a_row_outside_them_is_refused(write, o
 
 
 def test_declared_cases_narrow_a_log_and_say_which_need_confirmation(logs):
-    path = logs / "inspect" / "killed.eval"
+    path = logs / "inspect" / "failed.eval"
     whole = read_evaluation(path)
     cases = whole.runs[["case_id"]].drop_duplicates().assign(confirmation_required="yes", slice="s")
     data = read_evaluation(path, cases=cases)

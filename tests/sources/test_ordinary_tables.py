@@ -42,14 +42,26 @@ def test_what_is_no_score_of_a_case_is_refused(text, message, write, refusal):
 
 
 def test_named_labels_succeed_in_any_case_and_other_words_fail(write, outcomes):
-    path = write("r.csv", labeled("Good", "GREAT ", "poor", "", "n/a", "true"))
+    path = write("r.csv", labeled("Good", "GREAT ", "factual error", "", "n/a", "true"))
     data = read_evaluation(path, pass_label=["good", "Great"])
     assert outcomes(data) == {"r": "1 1 0 U U 0"}
-    assert "succeed: 'good' and 'great'. Labels that fail: 'poor' and 'true'" in data.notes[0]
+    assert (
+        "succeed: 'good' and 'great'. Labels that fail: 'factual error' and 'true'" in data.notes[0]
+    )
 
 
 @pytest.mark.parametrize(
-    "word", ["error", "ERROR: 429", "TimeoutError()", "timed out", "Skipped", "not_run", "#REF!"]
+    "word",
+    [
+        "error",
+        "ERROR: 429",
+        "TimeoutError()",
+        "timed out",
+        "Skipped",
+        "not_run",
+        "#REF!",
+        "grader failed",
+    ],
 )
 def test_a_word_for_an_error_or_a_skip_is_not_a_fail(word, write, refusal):
     message = refusal(write("r.csv", labeled("good", word)), pass_label="good")

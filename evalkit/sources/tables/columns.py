@@ -1,8 +1,10 @@
 """Read a table as people save it, and give its columns their names."""
 
+import json
 import os
 import re
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -22,14 +24,14 @@ from evalkit.files import is_archive, read_text
 from evalkit.sources.source import KINDS, Options
 from evalkit.sources.tables.delimited import read_delimited
 from evalkit.sources.tables.grid import Grid, HeaderScore
-from evalkit.sources.tables.records import cell_text, check_distinct, reach, read_records
+from evalkit.sources.tables.records import cell_text, check_distinct, paths_to, reach, read_records
 from evalkit.sources.tables.rows import keep_rows
 from evalkit.sources.tables.workbooks import read_workbook
 from evalkit.words import listing, quoted
 
 # What pandas, R and readr call a column of row numbers, after one more trip through a file.
 _ROW_NUMBERS = re.compile(r"Unnamed: 0(\.\d+)?|\.\.\.1")
-_NESTED_ERROR = re.compile(r'"(error|exception)": *(?!null|false|"")[^ ]')
+_DECIDING_KEYS = ("error", "exception", "status", "group", "confirmed", "confirmation_required")
 
 
 @dataclass(frozen=True, eq=False)
@@ -179,12 +181,17 @@ def _header(text: str, position: int, cells: pd.Series) -> str:
 def _nested(
     cells: pd.DataFrame, headers: list[str], named: dict[str, int], options: Options, name: str
 ) -> dict[str, list[str]]:
-    """Return a column for each dotted path in the options, and for each error nested in a cell."""
+    """Return a column for each dotted path in the options.
+
+    A nested key such as `error` gets one too, so that it is accounted for like any other column.
+    """
     paths = [*options.column.values(), *options.measures, *options.versions]
     for ours, at in named.items():
         if ours not in COLUMNS and all(cell[:2] in ("", '{"', "{}") for cell in cells[at]):
-            keys = {key for cell in cells[at] for key in _NESTED_ERROR.findall(cell)}
-            paths += [f"{headers[at]}.{key}" for key in sorted(keys)]
+            with suppress(ValueError):  # It only began like JSON.
+                objects = [json.loads(cell) for cell in cells[at].unique() if cell]
+                inner = {path for each in objects for path in paths_to(_DECIDING_KEYS, each)}
+                paths += [f"{headers[at]}.{path}" for path in sorted(inner)]
     found = {}
     for path in (path for path in paths if not positions(headers, path)):
         if outer := [header for header in headers if header and path.startswith(f"{header}.")]:

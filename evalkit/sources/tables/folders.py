@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Collection
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from evalkit.checks.headers import KEY
 from evalkit.errors import EvaluationError
-from evalkit.files import decode, is_archive, read_bytes
+from evalkit.files import as_path, decode, is_archive, read_bytes
 from evalkit.sources.source import Options, Source
 from evalkit.sources.tables.columns import Table, name_table, read_table
 from evalkit.sources.tables.records import read_frame
@@ -21,18 +22,7 @@ from evalkit.words import listing
 
 REQUIRED = ["case_id", "task_met"]
 _TABLES = (".csv", ".tsv", ".xlsx", ".jsonl")
-_DATA = (
-    *_TABLES,
-    ".json",
-    ".ndjson",
-    ".xls",
-    ".xlsm",
-    ".ods",
-    ".parquet",
-    ".toml",
-    ".yaml",
-    ".yml",
-)
+_DATA = {*_TABLES, ".json", ".xls", ".xlsm", ".ods", ".parquet", ".toml", ".yaml", ".yml"}
 _ROLE = re.compile(r"(?<![a-z])(runs|cases|plan)(?![a-z])")
 
 
@@ -59,15 +49,10 @@ def find_plan(path: Path) -> Path | None:
     return None
 
 
-def read_folder(folder: Path, runs_file: Path, options: Options) -> Source:
-    """Read the runs, and the cases where the folder has them."""
-    return replace(read_lone_table(runs_file, options, None), path=folder)
-
-
 def read_lone_table(path: Path, options: Options, text: str | None) -> Source:
     """Read a table of runs. Its cases may be in a sheet of it, or beside it if it is named runs."""
     cases_file = find_file(path.parent, "cases") if path.stem.lower() == "runs" else None
-    if is_being_written(path):
+    if _is_being_written(path):
         table = _read_finished_lines(path, options)
     else:
         table = read_table(path, REQUIRED, options, text)
@@ -84,7 +69,7 @@ def read_lone_table(path: Path, options: Options, text: str | None) -> Source:
     return replace(source, path=path, files=files, notes=(*source.notes, *notes))
 
 
-def is_being_written(path: Path) -> bool:
+def _is_being_written(path: Path) -> bool:
     """Say whether this is a folder's runs.jsonl, whose cases and plan show what it still lacks."""
     return path.name == "runs.jsonl" and all(find_file(path.parent, s) for s in ("cases", "plan"))
 
@@ -108,30 +93,38 @@ def _read_finished_lines(path: Path, options: Options) -> Table:
 
 
 def account_for_neighbors(
-    path: Path, read: Collection[Path], declared: Collection[str]
-) -> tuple[list[str], list[str]]:
-    """Return notes and warnings on the files near `path` that were not read, or refuse one.
+    source: Source, read: list[str], options: Mapping[str, Any], cases_given: bool
+) -> Source:
+    """Return the source with a note or a warning on each file near it that is not in `read`.
 
-    `declared` holds those of "cases", "plan" and "trials" that were declared.
+    In a folder that was given as a whole, a file that could change the decision is refused.
     """
+    if not source.files:  # A DataFrame.
+        return source
+    path, used = source.path, {as_path(file).resolve() for file in read}
     folder = path if path.is_dir() else path.parent
-    whole = find_file(folder, "runs") if path.is_dir() else path.stem.lower() == "runs"
-    warnings, others = [], []
-    for file in sorted(folder.glob("*")):
+    whole = path.is_dir() and not source.log
+    settled = {"cases": source.declares_cases or cases_given, "plan": bool(source.settings_name)}
+    # More runs can only fill slots that count as missing, if the cases and trials are declared.
+    settled["runs"] = settled["cases"] and "trials" in {*source.settings, *options}
+
+    warnings, others = list(source.warnings), []
+    for file in sorted(folder.glob("[!.~]*")):
         name = file.name.lower()
-        is_data = any(suffix in _DATA for suffix in Path(name).suffixes) and file.is_file()
-        if not is_data or name.startswith((".", "~$")) or file.resolve() in read:
+        if not set(Path(name).suffixes) & _DATA or not file.is_file() or file.resolve() in used:
             continue
-        role = found[1] if (found := _ROLE.search(name)) else None
-        # More runs can only fill slots that count as missing, if the whole plan is declared.
-        matters = role not in declared if role != "runs" else not {"cases", "trials"} <= {*declared}
-        if role and matters and (whole or (role != "runs" and name.startswith(f"{role}."))):
+        role = found[1] if (found := _ROLE.search(name)) else ""
+        belongs = whole or path.stem.lower() == "runs" or name.startswith(("cases.", "plan."))
+        if role and belongs and not settled[role]:
             remedy = "join its rows to the runs" if role == "runs" else f"give it with --{role}"
             problem = f"{file} is not read, and could change the decision. If it counts, {remedy}."
-            if whole and path.is_dir():
+            if whole:
                 raise EvaluationError(f"{problem} If not, move it to another folder.")
             warnings.append(problem)
-        elif whole and path.is_dir() and (role or name.endswith(_TABLES)):
+        elif whole and (role or name.endswith(_TABLES)):
             others.append(file.name)
-    unread = [f"{folder}: these files were not read: {listing(others)}."] if others else []
-    return (unread, warnings) if "cases" in declared else ([], warnings + unread)
+    notes = list(source.notes)
+    if others:
+        unread = f"{folder}: these files were not read: {listing(others)}."
+        (notes if settled["cases"] else warnings).append(unread)
+    return replace(source, notes=tuple(notes), warnings=tuple(warnings))

@@ -1,7 +1,7 @@
 """The cells of a JSON Lines table, a JSON list or a DataFrame, and the values nested in them."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from decimal import Decimal
 from pathlib import Path
 from typing import Any
@@ -77,6 +77,15 @@ def reach(cells: pd.Series, path: str, where: str) -> list[Any]:
     return found
 
 
+def paths_to(keys: Collection[str], value: Any) -> Iterator[str]:
+    """Yield the dotted path to each of these keys that an object has, at any depth."""
+    for key, inner in value.items() if isinstance(value, dict) else ():
+        if key.lower() in keys:
+            yield key
+        else:
+            yield from (f"{key}.{rest}" for rest in paths_to(keys, inner))
+
+
 def _follow(value: Any, path: str) -> Any:
     entries = dict(enumerate(value)) if isinstance(value, list) else value
     for key, inner in entries.items() if isinstance(entries, dict) else ():
@@ -95,7 +104,7 @@ def cell_text(value: Any) -> str:
         value = json.dumps(value, ensure_ascii=False, default=_plain)
     elif isinstance(value, bool):
         return "TRUE" if value else "FALSE"
-    text = str(value)
+    text = repr(value) if isinstance(value, Exception) else str(value)
     # JSON can hold half of an emoji, where a response was cut at a length limit.
     return text if text.isascii() else text.encode("utf-8", "replace").decode()
 

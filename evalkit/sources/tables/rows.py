@@ -63,11 +63,7 @@ def _repeats_header(grid: Grid, at: int, named: Mapping[str, int], name: str) ->
     same = all(row[position] == header[position] for position in named.values())
     if same and grid.cells.index[at] not in grid.row_faults:
         return True
-    if (
-        same
-        or len(set(row) & set(header) - {""}) > 1
-        or row[named["case_id"]] == header[named["case_id"]]
-    ):
+    if same or len(set(row) & set(header) - {""}) > 1 or row[named["case_id"]] == "caseid":
         raise EvaluationError(
             f"{name}, row {grid.cells.index[at]}: another header begins here, with other columns "
             "or another order. Give all the batches one header: in pandas, read each by itself "

@@ -26,7 +26,6 @@ _SOUNDS_LIKE = {
     "group": "group|cluster",
     "confirmed": "confirmed",
     "confirmation_required": "confirmation|confirm(?!ed)",
-    "status": "status",
 }
 
 
@@ -70,9 +69,7 @@ def as_source(table: Table, cases_table: Table | None, options: Options) -> Sour
 def as_planned_cases(table: Table, options: Options) -> Source:
     """Return the cases that --cases declares, as a source with no runs."""
     cases = read_cases(_with_blanks_missing(table.rows), table.name)
-    notes, warnings = _account_for_columns(
-        table, cases, COLUMNS, {*cases, "status", "confirmed"}, options
-    )
+    notes, warnings = _account_for_columns(table, cases, COLUMNS, {*cases, "confirmed"}, options)
     if table.other_sheets:
         notes.append(f"{table.name}: the cases are those of the sheet {quoted(table.grid.sheet)}.")
     return Source(

@@ -10,10 +10,12 @@ from evalkit.errors import EvaluationError
 from evalkit.sources.source import UNNAMED, Options
 from evalkit.words import counted, listing, quoted
 
+# "TimeoutError" and "grader failed" report a breakdown. "factual error" is a grade.
 _BREAKDOWN = re.compile(
-    r"(error|exception)\b|^(err|errored|crash(ed)?|time(d ?)?out|skip(ped)?|cancell?ed|aborted"
-    r"|pending|missing|un(graded|scored|parsed|known)|not (run|graded|scored|evaluated)"
-    r"|no (grade|score|label))\b|^#[a-z/0]+[!?]$"
+    r"^\W*(\w*(error|exception)|err|errored|crash(ed)?|time(d ?)?out|rate limit\w*|aborted"
+    r"|(api|http|server|grader|grading|judge|parse|parsing|runtime) (error|fail\w*)"
+    r"|skip(ped)?|cancell?ed|pending|missing|un(graded|scored|parsed)"
+    r"|not (run|graded|scored|evaluated)|no (grade|score|label))\b|^#[a-z/0]+[!?]$"
 )
 _SUMMARY = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall")
 
