@@ -315,6 +315,18 @@ def test_twin_providers_are_asked_for_labels(load, write, refusal):
     assert "give each provider a label" in refusal(write("log.json", log))
 
 
+def test_a_count_past_the_limit_is_refused(load, write, refusal):
+    log = load("filtered.json")
+    log["results"]["results"][1]["testIdx"] = 10**9
+    assert "the limit is 20,000,000" in refusal(write("log.json", log))
+
+
+def test_a_response_that_was_transformed_is_said_to_be(load, write):
+    log = load("reordered.json")
+    log["results"]["results"][0]["testCase"]["options"] = {"transform": "output.trim()"}
+    assert "as its test's transform left it" in read_evaluation(write("log.json", log)).notes[0]
+
+
 # Amounts and steps.
 
 

@@ -10,6 +10,7 @@ from typing import Any
 import pandas as pd
 
 from evalkit.checks.headers import COLUMNS, squash
+from evalkit.checks.plan import MAX_SLOTS
 from evalkit.checks.tables import check_runs
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import Options, Source
@@ -97,6 +98,15 @@ def read_score(value: Any) -> float:
         return math.nan
 
 
+def check_count(cases: int, path: Path) -> int:
+    """Refuse a stated number of cases that is past the limit, before anything is built from it."""
+    if cases > MAX_SLOTS:
+        raise EvaluationError(
+            f"{path} plans {cases:,} cases, and the limit is {MAX_SLOTS:,}. Split the evaluation."
+        )
+    return cases
+
+
 def build_source(
     path: Path,
     options: Options,
@@ -106,6 +116,7 @@ def build_source(
     **details: Any,
 ) -> Source:
     """Return the log as the tables that a folder would hold. `details` are Source's fields."""
+    check_count(details["log"].planned_cases, path)
     scorers = list(dict.fromkeys(name for result in results for name in result.scores))
     measures = _measures(results, scorers, options, path)
     runs = _runs(results, options.pass_at).assign(**measures)

@@ -9,7 +9,6 @@ from collections import defaultdict
 from pathlib import Path
 from typing import Any
 
-from evalkit.checks.plan import check_size
 from evalkit.errors import EvaluationError
 from evalkit.sources.logs.common import Case, Result, build_source, choose_metric, read_score
 from evalkit.sources.logs.headlines import check_headline
@@ -122,10 +121,6 @@ def _plan(log: dict[str, Any], samples: list[Sample], path: Path) -> tuple[list[
             size = max(len(ids), total // epochs if epochs else 0)
     if epochs is None and size and total % size == 0:
         epochs = total // size or None  # vitals states no epochs
-    try:
-        check_size(size, 1, 1)
-    except EvaluationError as error:
-        raise EvaluationError(f"{path}: {error}") from None
     return list(ids), size, epochs
 
 
@@ -232,15 +227,13 @@ def _headline(
         for entry in totals.get("scores") or []
         if (entry.get("scorer", entry.get("name")), entry.get("name")) == (scorer, key or scorer)
         for metric in ("accuracy", "mean")
-        if isinstance(
-            value := ((entry.get("metrics") or {}).get(metric) or {}).get("value"), int | float
-        )
+        if math.isfinite(value := read_score(entry.get("metrics", {}).get(metric, {}).get("value")))
     ]
     epochs = defaultdict(list)
     for result in results:
         if not math.isnan(result.credit):
             epochs[result.case].append(result.credit)
-    if not stated or not epochs or not math.isfinite(stated[0][1]):
+    if not stated or not epochs:
         return None
     metric, value, reducer = stated[0]
     if value > 1 and (options.pass_at is None or options.pass_at <= 1):

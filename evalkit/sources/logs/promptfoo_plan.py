@@ -60,8 +60,6 @@ def find_plan(log: dict[str, Any], columns: dict[int, Column], path: Path) -> Pl
     count = max([0, *(index + 1 for index in slots), *(c.total for c in columns.values())])
     trials = max([1, *filter(None, repeats), *(trial for _, trial in slots.values())])
     size = max(len(tests), len(planned) if unsure else fewest, math.ceil(count / trials))
-    if size > MAX_SLOTS:
-        raise EvaluationError(f"{path} counts {size:,} tests, and the limit is {MAX_SLOTS:,}.")
     notes = []
     if len(seen) < size:
         notes.append(
