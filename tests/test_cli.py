@@ -85,7 +85,7 @@ def test_text_gives_the_decision_first_and_then_the_evidence(run):
     code, out, _ = run("compare", EXAMPLE)
     titles = [section.split()[0] for section in out.split("\n\n") if section[0] != " "]
     assert code == 0 and out.startswith("Decision: Do not release\n")
-    assert titles == ["Decision:", "Coverage", "Scores", "Grader", "Changed"]
+    assert titles == ["Decision:", "What", "Coverage", "Scores", "Grader", "Changed"]
     assert "+12.5 points (95% interval -34.0 to +54.0)" in out
 
 
