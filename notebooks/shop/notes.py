@@ -58,15 +58,18 @@ class Notes:
         self._save("labels", read)
         return self._progress("labels", "Labeled")
 
-    def group(self, categories: Mapping[str, Iterable[int]]) -> Shown:
-        """Sort conversations into categories, as in {"too curt": [2, 5]}, in place of the last."""
-        if categories not in ({...}, {}, ...):
-            if not isinstance(categories, Mapping):
-                raise EvaluationError('Give each category a name and a list: {"too curt": [2, 5]}.')
-            sorted_into: dict[str, list[str]] = {case_id: [] for case_id in self._log["case_id"]}
-            for name, numbers in categories.items():
-                for number in _listed(numbers):
-                    sorted_into[self._case_id(number)].append(str(name).strip())
+    def group(self, categories: Any) -> Shown:
+        """Sort conversations into categories, in place of the last: [("too curt", [2, 5])]."""
+        sorted_into: dict[str, list[str]] = {case_id: [] for case_id in self._log["case_id"]}
+        for pair in categories.items() if isinstance(categories, Mapping) else categories:
+            if not isinstance(pair, tuple | list) or len(pair) != 2:
+                raise EvaluationError('Give each category a name and a list: ("too curt", [2, 5]).')
+            name, listed = pair
+            for case_id in map(self._case_id, _listed(listed)):
+                if not _filled(name):
+                    raise EvaluationError("A category has conversations and no name. Give it one.")
+                sorted_into[case_id].append(str(name).strip())
+        if any(sorted_into.values()):
             self._save("categories", sorted_into)
         marks = self.marks()
         numbers = marks.groupby("category", sort=False)["conversation"].unique()

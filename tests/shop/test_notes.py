@@ -23,14 +23,14 @@ def test_all_survives_a_restart_and_running_the_blank_cells_again(opened):
     notes, case = opened(), {"case_id": "a", "want": "cancel", "means": "no", "reply": "Nah"}
     notes.write({1: "Très curt", 2: "...ok", 3: "..."})
     notes.label({1: " FAILED - too curt", 2: "Pass."})
-    notes.group({"curt": [1, 3, 3], "slow": "2, 3", "odd": 1})
+    notes.group([("curt", [1, 3, 3]), ("slow", "2, 3"), ("...", [...]), ("odd", 1)])
     notes.keep({"criterion": "Be kind."})
     notes.keep_cases([case])
 
     notes = opened()
     assert repr(notes.write({1: "...", 2: ""})).startswith("Noted: 2 of 3.")
     notes.label({1: ..., 2: "..."})
-    notes.group({...})
+    notes.group([("...", [...])])
     assert rows(notes.keep({"criterion": None})) == ["criterion | Be kind."]
     assert notes.keep_cases([case | {"reply": "..."}]) == [case]
     assert rows(opened().table("notes", "labels", "categories")) == [
@@ -86,7 +86,8 @@ def test_a_folder_that_cannot_be_written_is_reported_and_the_lesson_goes_on(open
         ("write", "a", "Put each number before its words"),
         ("label", {1: "yes"}, "'yes' is not a label"),
         ("label", {1: "passable"}, "'passable' is not a label"),
-        ("group", {"curt", 1}, "a name and a list"),
+        ("group", ["curt", 1], "a name and a list"),
+        ("group", [("...", [1])], "conversations and no name"),
         ("group", {1: "curt"}, "no conversation 'curt'"),
         ("show", 0, "no conversation 0"),
     ],
