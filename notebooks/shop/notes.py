@@ -17,14 +17,14 @@ _LABEL = re.compile(r"\W*(pass|fail)(?:e[ds]|s)?\b\W*(.*)", re.IGNORECASE | re.D
 class Notes:
     """What you write about the conversations in `log`, which are numbered from 1.
 
-    It is saved in the folder `answers`, unless `save` is false. A blank never erases anything, so
-    running a cell again loses nothing. The file goes by case id, so other conversations under the
-    same numbers start with no notes.
+    It is saved at `path`. A blank never erases anything, so running a cell again loses nothing.
+    The file goes by case id, so other conversations under the same numbers start with no notes.
     """
 
-    def __init__(self, name: str, log: pd.DataFrame, save: bool = True) -> None:
+    def __init__(self, path: str | Path, log: pd.DataFrame) -> None:
         self._log = log.set_axis(range(1, len(log) + 1))
-        self._path = Path.cwd() / "answers" / f"{name}.notes.json" if save else None
+        self._path = Path(path)
+        self._name = "/".join(self._path.parts[-2:])
         self._kept: dict[str, dict[str, Any]] = {}
         self._status = ""
         self._read()
@@ -144,7 +144,7 @@ class Notes:
         return self._log.loc[self._number(number), "case_id"]
 
     def _read(self) -> None:
-        if self._path is None or not self._path.exists():
+        if not self._path.exists():
             return
         try:
             saved = json.loads(self._path.read_bytes())
@@ -152,7 +152,7 @@ class Notes:
                 self._kept[part] = self._kept.get(part, {}) | entries
         except (OSError, ValueError, TypeError, AttributeError) as error:
             raise EvaluationError(
-                f"answers/{self._path.name} could not be read ({error}), and is left as it is.\n"
+                f"{self._name} could not be read ({error}), and is left as it is.\n"
                 "Mend it, or rename it to start afresh, and run this cell again."
             ) from None
 
@@ -161,8 +161,6 @@ class Notes:
             return
         self._read()  # Another tab may have written since.
         self._kept[part] = self._kept.get(part, {}) | entries
-        if self._path is None:
-            return
         text = json.dumps(self._kept, indent=1, ensure_ascii=False, default=str)
         draft = self._path.with_suffix(".draft")  # So that a failed write spoils nothing.
         try:
@@ -172,7 +170,7 @@ class Notes:
         except OSError as error:
             self._status = f"NOT SAVED ({error.strerror}). Save the notebook to keep your words."
         else:
-            self._status = f"Saved in answers/{self._path.name}."
+            self._status = f"Saved in {self._name}."
 
 
 def _filled(text: Any) -> bool:

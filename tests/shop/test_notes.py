@@ -9,10 +9,9 @@ import shop
 
 
 @pytest.fixture
-def opened(tmp_path, monkeypatch):
+def opened(tmp_path):
     """Open the notes as a fresh kernel would."""
-    monkeypatch.chdir(tmp_path)
-    return lambda seed=0, **options: shop.Notes("lesson", shop.traffic(3, seed), **options)
+    return lambda seed=0: shop.Notes(tmp_path / "my-work" / "notes.json", shop.traffic(3, seed))
 
 
 def rows(shown):
@@ -57,23 +56,18 @@ def test_notes_stay_with_their_conversations_and_two_tabs_lose_nothing(opened):
     assert rows(opened(seed=1).table("notes")) == ["1 |", "2 |", "3 | elsewhere"]
 
 
-def test_a_solved_copy_saves_nothing(opened, tmp_path):
-    assert repr(opened(save=False).write({1: "a"})) == "Noted: 1 of 3."
-    assert list(tmp_path.iterdir()) == []
-
-
 @pytest.mark.parametrize("content", ['{"notes": {"t0-1": "cut', "[1]", '{"notes": 3}'])
 def test_a_damaged_file_is_named_and_left_alone(opened, tmp_path, content):
-    notes, path = opened(), tmp_path / "answers" / "lesson.notes.json"
+    notes, path = opened(), tmp_path / "my-work" / "notes.json"
     path.parent.mkdir()
     path.write_text(content)
-    with pytest.raises(ek.EvaluationError, match="lesson.notes.json could not be read"):
+    with pytest.raises(ek.EvaluationError, match="my-work/notes.json could not be read"):
         notes.write({1: "a"})
     assert path.read_text() == content
 
 
 def test_a_folder_that_cannot_be_written_is_reported_and_the_lesson_goes_on(opened, tmp_path):
-    (tmp_path / "answers").write_text("A file in the folder's place.")
+    (tmp_path / "my-work").write_text("A file in the folder's place.")
     notes = opened()
     assert "NOT SAVED" in repr(notes.write({1: "a"}))
     assert rows(notes.table("notes"))[0] == "1 | a"
