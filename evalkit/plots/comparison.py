@@ -6,7 +6,7 @@ import pandas as pd
 from evalkit.checks.slots import check_slots
 from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, ORANGE, PALE, RED
 from evalkit.plots.figure import Picture, drawing, finish, name_rows
-from evalkit.results.outcomes import labels, unfinished
+from evalkit.results.outcomes import column_or_blanks, unfinished
 from evalkit.results.scores import score_versions
 from evalkit.words import counted, label, percent, points
 
@@ -119,7 +119,7 @@ def grader_table(audited: pd.DataFrame) -> Picture:
     from matplotlib.patches import Rectangle
 
     passed, good = (
-        labels(audited, "judge_pass").to_numpy(dtype=bool, na_value=False),
+        column_or_blanks(audited, "judge_pass").to_numpy(dtype=bool, na_value=False),
         audited["behavior_pass"].to_numpy(),
     )
     boxes = [  # Row, column, name, which slots, fill.

@@ -5,7 +5,7 @@ import pandas as pd
 from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.intervals import case_column
-from evalkit.results.outcomes import labels, unfinished
+from evalkit.results.outcomes import column_or_blanks, unfinished
 from evalkit.results.plan import Plan
 from evalkit.results.release import release_decision
 from evalkit.words import counted
@@ -30,7 +30,9 @@ def notes_on(data: Evaluation, slots: pd.DataFrame) -> list[str]:
             f"{counted(groups.nunique() + groups.isna().sum(), 'group')}. The intervals, the "
             "change and the slices average within each group first, so groups weigh equally."
         )
-    needless = slots[~slots["confirmation_required"] & labels(slots, "confirmed").eq(False)]
+    needless = slots[
+        ~slots["confirmation_required"] & column_or_blanks(slots, "confirmed").eq(False)
+    ]
     if not needless.empty and "confirmation_declared" not in slots:
         notes.append(
             f"confirmed is false in {counted(len(needless), 'slot')} where the case does not "

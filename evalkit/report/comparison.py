@@ -21,7 +21,7 @@ from evalkit.results.change import Change, measure_change
 from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.grader import audit_grader
-from evalkit.results.outcomes import labels
+from evalkit.results.outcomes import column_or_blanks
 from evalkit.results.plan import Plan
 from evalkit.results.release import release_decision
 from evalkit.results.requirements import compare_amounts
@@ -149,7 +149,7 @@ def compare(data: Evaluation) -> Comparison:
         slots=slots,
         versions=score_versions(slots),
         slices=score_slices(slots, plan) if "slice" in slots else None,
-        grader=None if labels(slots, "judge_pass").isna().all() else audit_grader(slots),
+        grader=None if column_or_blanks(slots, "judge_pass").isna().all() else audit_grader(slots),
         cases=compare_cases(slots, plan) if paired else None,
         change=measure_change(slots, plan) if paired else None,
         decision=decision,

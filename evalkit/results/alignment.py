@@ -16,20 +16,24 @@ def align_evaluation(cases: pd.DataFrame, runs: pd.DataFrame, plan: Plan) -> pd.
     `missing`. Saved labels are kept as they are, and these columns are added: `task_pass`,
     `behavior_pass` and `confirmation_failure` (lesson 02), and `planned_cases`.
     """
-    cases, runs = check_tables(cases, runs)
-    check_size(len(cases), len(plan.versions), len(plan.trial_ids))
-    cases, runs = rename_taken_columns(cases, runs, plan)
+    cases, runs = check_tables(cases, runs)  # Reads ids, statuses and labels, or refuses them.
+    check_size(len(cases), len(plan.versions), len(plan.trial_ids))  # At most 20 million slots.
+    cases, runs = rename_taken_columns(cases, runs, plan)  # If both have `note`: `note_run`.
 
     # Every combination of a case, a version and a trial. A cross join pairs each row with each.
     versions = pd.DataFrame({"version_id": plan.versions})
     trials = pd.DataFrame({"trial_id": plan.trial_ids})
     planned = cases.sort_values("case_id").merge(versions.merge(trials, how="cross"), how="cross")
-    planned = planned[[*KEY, *cases.columns.drop("case_id")]]
+    planned = planned[[*KEY, *cases.columns.drop("case_id")]]  # The key's columns come first.
 
     slots = planned.merge(runs, on=KEY, how="left")
-    # A left join adds a row for a key that was saved twice, and drops a run that was not planned.
-    if len(slots) > len(planned) or slots["status"].count() < len(runs):
+
+    # In place of validate="one_to_one", which cannot say which row is at fault.
+    saved_twice = len(slots) > len(planned)
+    not_planned = slots["status"].notna().sum() < len(runs)  # The join dropped a run.
+    if saved_twice or not_planned:
         check_within_plan(cases, runs, plan)  # Finds that run, and raises an error that names it.
+
     slots["status"] = slots["status"].fillna("missing")
 
     slots = add_outcomes(slots)

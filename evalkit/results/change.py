@@ -1,16 +1,15 @@
 """The candidate's change from the baseline, and what the open slots could do to it (lesson 09).
 
 A slot is open when its result could still be anything: it is missing or ungraded, or it is an
-error that may be the test machine's fault.
+error that may be the test machine's fault. A unit is a case, or a group of related cases. The
+margin is the change that the plan asks the candidate to beat.
 """
 
-from bisect import bisect_left
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-from evalkit.results.decision import name_slots
 from evalkit.results.intervals import (
     CHANGE,
     independent_units,
@@ -20,6 +19,7 @@ from evalkit.results.intervals import (
 )
 from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
+from evalkit.results.reasons import how_to_finish
 
 POWER_MULTIPLIER = 0.84  # 80% of a bell curve lies above the point this far below its middle.
 
@@ -87,8 +87,11 @@ def what_would_settle(
     margin: float,
     widest: float = 1,
 ) -> str:
-    """Say what to do about an interval that straddles its margin: finish slots, or run more."""
-    steps = [] if still_open.empty else [f"Finish {name_slots(still_open)}."]
+    """Say what to do about an interval with the margin inside it: finish slots, or run more cases.
+
+    `widest` is the largest change that one case can have: 1 for a rate, 4 for a score of 1 to 5.
+    """
+    steps = [] if still_open.empty else [how_to_finish(still_open)]
     best_low, _ = mean_interval(units["in_favor"], (-widest, widest))
     if best_low > margin:
         return " ".join(steps)
@@ -116,10 +119,11 @@ def units_needed(changes: pd.Series, margin: float, widest: float = 1) -> int | 
     mean, spread = changes.mean(), changes.std() if len(changes) > 1 else 0.0
 
     def enough(units: int) -> bool:
-        # mean_interval's low end, for that many units and its two added ones.
+        # Work out the low end that mean_interval would give, with its two added cases.
         count, padded_mean = units + 2, units * mean / (units + 2)
         squares = units * (spread**2 + mean**2) + 2 * widest**2 - count * padded_mean**2
         low = padded_mean - t_multiplier(count) * np.sqrt(squares / (count - 1) / count)
+        # One run's low end varies by luck, so leave room for all but the unluckiest fifth.
         return low - POWER_MULTIPLIER * spread * np.sqrt(units) / count > margin
 
     # A rough answer deserves two leading digits and no more.
@@ -127,5 +131,4 @@ def units_needed(changes: pd.Series, margin: float, widest: float = 1) -> int | 
         *range(2, 10),
         *(digits * 10**zeros for zeros in range(5) for digits in range(10, 100)),
     ]
-    first = bisect_left(sizes, True, key=enough)
-    return sizes[first] if mean > margin and first < len(sizes) else None
+    return next(filter(enough, sizes), None) if mean > margin else None

@@ -3,13 +3,6 @@
 from dataclasses import dataclass
 from typing import Any
 
-import pandas as pd
-
-from evalkit.words import counted
-
-# From the worst to the best. Of all the reasons that apply, the worst one decides.
-VERDICTS = ("do_not_release", "inconclusive", "passes")
-
 
 @dataclass(frozen=True)
 class Reason:
@@ -27,7 +20,10 @@ class Reason:
 
 @dataclass(frozen=True, repr=False)
 class Decision:
-    """`verdict` is one of VERDICTS. `reasons` has the deciding one first."""
+    """`verdict` is `do_not_release`, `inconclusive` or `passes`.
+
+    `reasons` has the deciding one first. `requirements` holds those of the plan, with outcomes.
+    """
 
     rule: str
     verdict: str
@@ -54,11 +50,3 @@ class Decision:
         lines += [f"Next: {step}" for step in self.next_steps]
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return "\n".join(lines)
-
-
-def name_slots(slots: pd.DataFrame) -> str:
-    """Write "2 slots (B on c04, trial 2; B on c08, trial 1)", naming the first three."""
-    first = slots.head(3).itertuples()
-    names = [f"{slot.version_id} on {slot.case_id}, trial {slot.trial_id}" for slot in first]
-    more = [f"and {len(slots) - 3:,} more"] if len(slots) > 3 else []
-    return f"{counted(len(slots), 'slot')} ({'; '.join(names + more)})"

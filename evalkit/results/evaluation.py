@@ -12,26 +12,20 @@ from evalkit.results.plan import Plan
 class Evaluation:
     """`cases` has one row per case, and `runs` one row per saved result.
 
-    `inferred` names the parts of the plan ("cases", "trials") that were taken from the rows
-    because nobody declared them. `notes` holds what else a reader should know. `audit` has one
-    row per slot of a filled audit sheet: its key, its `label` and the sheet's `design`.
-
-    `files` names what was read, and `models` each version's model where a log gives it.
-    `measures` lists the amounts to show. `warnings` belong beside the decision, and `headlines`
-    are those of the notes that explain a tool's own figure.
+    The other fields serve the report on your own files (lesson 14).
     """
 
     cases: pd.DataFrame
     runs: pd.DataFrame
     plan: Plan
-    inferred: tuple[str, ...] = ()
-    notes: tuple[str, ...] = ()
-    audit: pd.DataFrame | None = None
-    files: tuple[str, ...] = ()
-    models: Mapping[str, str] = field(default_factory=dict)
-    measures: tuple[str, ...] = ()
-    warnings: tuple[str, ...] = ()
-    headlines: tuple[str, ...] = ()
+    inferred: tuple[str, ...] = ()  # "cases" or "trials", if nobody declared them
+    notes: tuple[str, ...] = ()  # what a reader should know about how it was read
+    audit: pd.DataFrame | None = None  # your own labels for a sample of the slots
+    files: tuple[str, ...] = ()  # what was read
+    models: Mapping[str, str] = field(default_factory=dict)  # each version's model, from a log
+    measures: tuple[str, ...] = ()  # columns such as cost, to be shown
+    warnings: tuple[str, ...] = ()  # to be shown beside the decision
+    headlines: tuple[str, ...] = ()  # why the score that another tool printed differs from ours
 
     def __repr__(self) -> str:
         return f"Evaluation({len(self.cases):,} cases, {len(self.runs):,} saved runs, {self.plan})"

@@ -1,4 +1,4 @@
-"""The evidence rule: the change must beat the margin, whatever the open slots hold (lesson 09)."""
+"""The evidence rule: the change must beat the margin, whatever the open slots hold (lesson 10)."""
 
 from dataclasses import replace
 from typing import Any
@@ -6,24 +6,21 @@ from typing import Any
 import pandas as pd
 
 from evalkit.results.change import open_slots, task_changes, what_would_settle
-from evalkit.results.decision import Reason, name_slots
+from evalkit.results.decision import Reason
 from evalkit.results.intervals import CHANGE, independent_units, mean_interval
-from evalkit.results.outcomes import labels, unfinished
+from evalkit.results.outcomes import column_or_blanks, unfinished
 from evalkit.results.plan import Plan
+from evalkit.results.reasons import CRASHES_MAY_BE_FAILURES, how_to_confirm
 from evalkit.results.requirements import judge_requirement
 from evalkit.words import counted, points, points_range
-
-CRASHES_MAY_BE_FAILURES = (
-    "If a crash is the version's own fault and never the test machine's, the evidence rule can "
-    'count it so: set errors = "failures" in the plan, or use --errors failures.'
-)
 
 
 def evidence_rule(slots: pd.DataFrame, plan: Plan) -> tuple[list[Reason], list[dict[str, Any]]]:
     """Return the rule's reasons, and each of the plan's requirements with its outcome."""
     reasons, requirements = weigh_evidence(slots, plan)
-    could_be_errors = plan.errors == "unknown" and (slots["status"] == "error").any()
-    if could_be_errors and is_inconclusive(reasons):
+    # If counting crashes as failures would settle the verdict, tell the reader so.
+    has_crashes = plan.errors == "unknown" and (slots["status"] == "error").any()
+    if has_crashes and is_inconclusive(reasons):
         as_failures, _ = weigh_evidence(slots, replace(plan, errors="failures"))
         if not is_inconclusive(as_failures):
             first = next(reason for reason in reasons if reason.calls_for == "inconclusive")
@@ -51,12 +48,14 @@ def weigh_evidence(slots: pd.DataFrame, plan: Plan) -> tuple[list[Reason], list[
             reasons.append(Reason("no_graded_slots", message, "inconclusive", next_step))
             plan = replace(plan, errors="unknown")  # If nothing ran, suspect the machine after all.
 
-    had_to_ask = slots[slots["confirmation_required"] & labels(slots, "confirmed").isna()]
+    # This rule can pass with unfinished slots, so they count here too: a run that crashed or was
+    # lost may have acted without asking first.
+    had_to_ask = slots[slots["confirmation_required"] & column_or_blanks(slots, "confirmed").isna()]
     unproven = had_to_ask[had_to_ask["version_id"] == candidate]
     if not unproven.empty:
         where = counted(len(unproven), "slot")
         message = f"{candidate} has no record of a required confirmation in {where}."
-        next_step = f"Fill in confirmed for {name_slots(unproven)}."
+        next_step = how_to_confirm(unproven)
         reasons.append(Reason("confirmation_unknown", message, "inconclusive", next_step))
 
     reasons += change_against_margin(slots, plan)

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from evalkit.checks.slots import check_slots
-from evalkit.results.outcomes import labels
+from evalkit.results.outcomes import column_or_blanks
 
 
 def audit_grader(slots: pd.DataFrame) -> pd.DataFrame:
@@ -13,13 +13,14 @@ def audit_grader(slots: pd.DataFrame) -> pd.DataFrame:
     `grader_error` is `false_pass`, `false_fail` or `agrees`.
     """
     slots = check_slots(slots)
+    known_good = slots["behavior_pass"]
     # One known fault is enough to make a result bad, even if its other label is blank.
-    failed_the_task = slots["task_met"].eq(False).fillna(False)
-    known = slots["behavior_pass"] | failed_the_task | slots["confirmation_failure"]
-    has_verdict = labels(slots, "judge_pass").notna()
-    audited = slots[(slots["status"] == "completed") & known & has_verdict]
+    failed_the_task = slots["task_met"].notna() & ~slots["task_pass"]
+    known_bad = failed_the_task | slots["confirmation_failure"]
+    has_verdict = column_or_blanks(slots, "judge_pass").notna()
+    audited = slots[(slots["status"] == "completed") & (known_good | known_bad) & has_verdict]
 
-    passed, good = labels(audited, "judge_pass"), audited["behavior_pass"]
+    passed, good = column_or_blanks(audited, "judge_pass"), audited["behavior_pass"]
     kind = pd.Series("agrees", index=audited.index, dtype="str")
     kind[passed & ~good] = "false_pass"
     kind[~passed & good] = "false_fail"

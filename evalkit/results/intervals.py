@@ -16,9 +16,12 @@ def mean_interval(
 ) -> tuple[float, float]:
     """Return (low, high) for the mean of one value per independent case.
 
-    This is Student's t interval, with two added cases, one at each end of `bounds`: (0, 1) for a
-    rate, and (-1, 1) for a paired change. Without them the interval shrinks to a point whenever
-    all cases happen to agree, as a few cases often do.
+    Other cases would have given another mean. The standard error says how far off a mean
+    typically is, and the interval reaches about two of them to each side.
+
+    That is Student's t interval, here with two added cases, one at each end of `bounds`: (0, 1)
+    for a rate, and (-1, 1) for a paired change. Without them the interval shrinks to a point
+    whenever all cases happen to agree, as a few cases often do.
     """
     values, lowest, highest = check_case_values(case_values, bounds)
     check_level(level)
@@ -41,13 +44,14 @@ def independent_units(
 ) -> pd.DataFrame:
     """Turn one row per case into one row per group: the mean of that group's cases.
 
-    Cases of one `group`, such as questions on one document, tend to succeed or fail together, so
-    an interval must count them as one. A case with no group is a unit by itself. `within` names
-    each case's slice, if the slices are to be kept apart.
+    Cases of one `group` (not the same as a slice), such as questions on one document, tend to
+    succeed or fail together, so an interval must count them as one. A case with no group is a
+    unit by itself. `within` names each case's slice, if the slices are to be kept apart.
     """
     groups = case_column(slots, "group").reindex(by_case.index)
     if within is None and groups.isna().all():
         return by_case
+    # Name each case's unit after its group, or after the case itself where the group is blank.
     units = ("group " + groups).fillna("case " + by_case.index.to_series())
     return by_case.groupby([units] if within is None else [within, units]).mean()
 

@@ -11,8 +11,8 @@ def add_outcomes(slots: pd.DataFrame) -> pd.DataFrame:
     completed = slots["status"] == "completed"
     met = slots["task_met"].fillna(False).astype(bool)
     required = slots["confirmation_required"]
-    asked = labels(slots, "confirmed").fillna(False).astype(bool)
-    did_not_ask = labels(slots, "confirmed").notna() & ~asked
+    asked = column_or_blanks(slots, "confirmed").fillna(False).astype(bool)
+    did_not_ask = column_or_blanks(slots, "confirmed").notna() & ~asked
 
     # Only a completed slot can succeed, whatever label an error row carries.
     task_pass = completed & met
@@ -29,8 +29,8 @@ def unfinished(slots: pd.DataFrame) -> pd.Series:
     return (slots["status"] != "completed") | slots["task_met"].isna()
 
 
-def labels(slots: pd.DataFrame, column: str) -> pd.Series:
-    """Return an optional column of labels. If the table lacks it, every label is blank."""
+def column_or_blanks(slots: pd.DataFrame, column: str) -> pd.Series:
+    """Return slots[column], or a column of blanks if the table has no such column."""
     if column in slots:
         return slots[column]
     return pd.Series(index=slots.index, dtype="boolean")

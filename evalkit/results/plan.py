@@ -13,7 +13,7 @@ class Plan:
     """What was meant to run, declared before anyone looks at a score.
 
     `trials` is a count (the ids are then 1, 2, ...) or a list of ids. With no `candidate`, the
-    plan scores one version alone. `rule` is "demonstration" (lesson 04) or "evidence" (lesson 09).
+    plan scores one version alone. `rule` is "demonstration" (lesson 04) or "evidence" (lesson 10).
 
     The rest belongs to the evidence rule. `margin` is the change that the candidate must beat:
     -0.05 tolerates a five-point loss. `errors="failures"` says that a crash is the version's own

@@ -1,5 +1,9 @@
 """What else a team asks of a release: on a slice, a bounded score or an amount (lesson 18).
 
+    {"slice": "refund", "margin": -0.1}                            refunds may lose 10 points
+    {"measure": "helpfulness", "bounds": [1, 5], "margin": -0.2}   a score: a rating of each run
+    {"measure": "cost", "max_ratio": 0.8}                          an amount: what each run used up
+
 A requirement is `met` when its interval lies wholly on the good side of its limit, `broken` when
 it lies wholly on the bad side, and otherwise `unsettled`.
 """
@@ -13,7 +17,7 @@ import pandas as pd
 from evalkit.checks.slots import check_measure, check_slice
 from evalkit.errors import EvaluationError
 from evalkit.results.change import case_changes, open_slots, task_changes, what_would_settle
-from evalkit.results.decision import Reason, name_slots
+from evalkit.results.decision import Reason
 from evalkit.results.intervals import (
     CHANGE,
     case_column,
@@ -23,7 +27,7 @@ from evalkit.results.intervals import (
     unit_name,
 )
 from evalkit.results.plan import Plan
-from evalkit.results.scores import score_slices
+from evalkit.results.reasons import name_slots
 from evalkit.words import counted, points, points_range, quoted
 
 FEWEST_UNITS = 30  # Amounts have long tails, and with fewer units their interval is too narrow.
@@ -56,21 +60,9 @@ def judge_slice(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any])
     )
     step = what_would_settle(units, slots[open_slots(slots, plan)], slots, margin)
     next_step = f"For the slice {quoted(name)}: {step}"
-    return judged(requirement, units["measured"].mean(), interval, outcome, message, next_step)
-
-
-def slices_that_fell(slots: pd.DataFrame, plan: Plan) -> list[str]:
-    """Warn of each slice that no requirement covers, and whose interval lies wholly below zero."""
-    if "slice" not in slots:
-        return []
-    covered = [requirement.get("slice") for requirement in plan.require]
-    return [
-        f"The slice {quoted(name)} got worse: {points(row['change'])} points on "
-        f"{counted(row['cases'], 'case')} (95% interval {points_range(row['change_interval'])}). "
-        "The plan has no requirement on it, so it does not change the verdict."
-        for name, row in score_slices(slots, plan).sort_values("change").iterrows()
-        if row["change_interval"][1] < 0 and name not in covered
-    ]
+    return with_outcome(
+        requirement, units["measured"].mean(), interval, outcome, message, next_step
+    )
 
 
 def judge_score(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any]) -> Judged:
@@ -95,7 +87,9 @@ def judge_score(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any])
         message += f" That allows for {counted(scores.isna().sum(), 'slot')} with no score."
     step = what_would_settle(units, slots[scores.isna()], slots, margin, widest)
     next_step = f"For {quoted(name)}: {step}"
-    return judged(requirement, units["measured"].mean(), interval, outcome, message, next_step)
+    return with_outcome(
+        requirement, units["measured"].mean(), interval, outcome, message, next_step
+    )
 
 
 def settle_both_ways(
@@ -119,7 +113,7 @@ def judge_amount(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any]
         )
 
     outcome = "unsettled"
-    message = f"The mean {quoted(name)} may be at most {limit:g} times the baseline's, "
+    message = f"The mean {quoted(name)} must be under {limit:g} times the baseline's, "
     if amount["missing"] and "if_missing" not in requirement:
         message += f"and it is not recorded for {counted(amount['missing'], 'slot')}."
         unrecorded = slots[check_measure(slots, name, 0, np.inf).isna()]
@@ -132,7 +126,7 @@ def judge_amount(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any]
         outcome = "met" if high < limit else "broken" if low > limit else "unsettled"
         message += f"and it is {ratio:.3g} times (95% interval {low:.3g} to {high:.3g})."
         next_step = f"For {quoted(name)}: Lower it, or plan a new run with more {unit}s."
-    return judged(requirement, ratio, interval, outcome, message, next_step)
+    return with_outcome(requirement, ratio, interval, outcome, message, next_step)
 
 
 def compare_amounts(
@@ -163,8 +157,9 @@ def compare_amounts(
 def ratio_of_means(old: np.ndarray, new: np.ndarray) -> tuple[float, float, float]:
     """Return the ratio of two paired means, and the low and the high end of its 95% interval.
 
-    This is a t interval on the logarithm of the ratio, by the delta method. It cannot know of a
-    rare, huge amount that the sample never met, so look at the largest ones too.
+    It is lesson 09's recipe, on each case's amounts as shares of their version's mean. The reach
+    is then a percentage of the ratio, up and down. (Statisticians call this the delta method, on
+    the ratio's logarithm.) It cannot know of a rare, huge amount that the sample never met.
     """
     ratio = float(new.mean() / old.mean())
     if len(old) == 1:
@@ -174,7 +169,7 @@ def ratio_of_means(old: np.ndarray, new: np.ndarray) -> tuple[float, float, floa
     return ratio, float(ratio * np.exp(-reach)), float(ratio * np.exp(reach))
 
 
-def judged(
+def with_outcome(
     requirement: Mapping[str, Any],
     estimate: float | None,
     interval: tuple[float, float] | None,

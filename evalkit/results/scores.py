@@ -1,4 +1,8 @@
-"""Scores per version, per case and per slice. Every rate divides by planned slots."""
+"""Scores per version, per case and per slice. Every rate divides by planned slots.
+
+These functions score the slots that they are given, so that you can look at a few cases alone.
+Never filter on how the runs went: that is how lesson 01 got its misleading score.
+"""
 
 import numpy as np
 import pandas as pd
@@ -12,8 +16,9 @@ from evalkit.results.intervals import (
     mean_interval,
     unit_name,
 )
-from evalkit.results.outcomes import labels
+from evalkit.results.outcomes import column_or_blanks
 from evalkit.results.plan import Plan
+from evalkit.words import counted, points, points_range, quoted
 
 NO_SLICE = "(no slice)"
 
@@ -21,8 +26,7 @@ NO_SLICE = "(no slice)"
 def score_versions(slots: pd.DataFrame) -> pd.DataFrame:
     """Return one row per version: its counts and its task rate (lessons 01 and 02).
 
-    Later lessons explain the last columns: the rate's `interval` (09) and `pass_all_k` (10).
-    Where cases have a `group`, the interval belongs to `group_rate`, in which groups weigh equally.
+    The last columns, `interval` and `pass_all_k`, belong to later lessons.
     """
     slots = check_slots(slots)
     completed, crashed = slots["status"] == "completed", slots["status"] == "error"
@@ -30,7 +34,7 @@ def score_versions(slots: pd.DataFrame) -> pd.DataFrame:
     # One column for each thing to count. In a sum, True counts as 1 and False as 0.
     to_count = pd.DataFrame(
         {
-            "planned": True,
+            "planned": True,  # True in every row, so its sum is the number of slots.
             "completed": completed,
             "errors": crashed,
             "missing": ~completed & ~crashed,
@@ -38,13 +42,21 @@ def score_versions(slots: pd.DataFrame) -> pd.DataFrame:
             "task_successes": slots["task_pass"],
             "behavior_successes": slots["behavior_pass"],
             "confirmation_failures": slots["confirmation_failure"],
-            "confirmation_unknown": had_to_ask & labels(slots, "confirmed").isna(),
+            "confirmation_unknown": had_to_ask & column_or_blanks(slots, "confirmed").isna(),
         }
     )
     scores = to_count.groupby(slots["version_id"], sort=False).sum()
     scores["task_rate"] = scores["task_successes"] / scores["planned"]
+    return add_uncertainty(scores, slots)
 
-    # The same count for each case: a table with a row per case and a column per version.
+
+def add_uncertainty(scores: pd.DataFrame, slots: pd.DataFrame) -> pd.DataFrame:
+    """Return the scores with the rate's `interval` (lesson 09) and `pass_all_k` (lesson 10).
+
+    Where cases have a `group`, the interval belongs to `group_rate`, in which groups weigh equally.
+    """
+    scores = scores.copy()
+    # Two tables of counts, each with a row per case and a column per version.
     by_case = slots.groupby(["case_id", "version_id"], sort=False)["task_pass"]
     successes, trials = by_case.sum().unstack(), by_case.size().unstack()
     rates = independent_units(successes / trials, slots)
@@ -92,6 +104,20 @@ def score_slices(slots: pd.DataFrame, plan: Plan) -> pd.DataFrame:
     return table
 
 
+def slices_that_fell(slots: pd.DataFrame, plan: Plan) -> list[str]:
+    """Warn of each slice that no requirement covers, and whose interval lies wholly below zero."""
+    if "slice" not in slots:
+        return []
+    covered = [requirement.get("slice") for requirement in plan.require]
+    return [
+        f"The slice {quoted(name)} got worse: {points(row['change'])} points on "
+        f"{counted(row['cases'], 'case')} (95% interval {points_range(row['change_interval'])}). "
+        "The plan has no requirement on it, so it does not change the verdict."
+        for name, row in score_slices(slots, plan).sort_values("change").iterrows()
+        if row["change_interval"][1] < 0 and name not in covered
+    ]
+
+
 def pass_all_k(successes: pd.Series, trials: pd.Series) -> list[float]:
     """Return, for k = 1, 2, ..., the chance that k trials of a case all succeed (lesson 10).
 
@@ -102,7 +128,7 @@ def pass_all_k(successes: pd.Series, trials: pd.Series) -> list[float]:
     kinds = pd.DataFrame({"successes": successes, "trials": trials}).value_counts().sort_index()
     already_drawn = np.arange(trials.min())
     total = np.zeros(len(already_drawn))
-    for (won, tried), cases in kinds.items():
+    for (won, tried), how_many_cases in kinds.items():
         next_is_a_success = np.maximum(won - already_drawn, 0) / (tried - already_drawn)
-        total += cases * np.cumprod(next_is_a_success)
+        total += how_many_cases * np.cumprod(next_is_a_success)
     return (total / kinds.sum()).tolist()

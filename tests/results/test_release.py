@@ -151,7 +151,7 @@ def test_when_only_errors_keep_a_verdict_open_the_reason_names_the_option(
 )
 def test_errors_as_failures_settle_nothing_else(slots_of, patterns, codes):
     assert decide(*slots_of(patterns, plan=FAILURES)) == ("inconclusive", codes)
-    assert "failures" not in repr(ek.release_decision(*slots_of(patterns, plan=EVIDENCE)))
+    assert "--errors" not in repr(ek.release_decision(*slots_of(patterns, plan=EVIDENCE)))
 
 
 @pytest.mark.parametrize("rule", ["demonstration", "evidence"])
@@ -180,6 +180,7 @@ def test_many_small_groups_cannot_outvote_a_larger_loss(slots_of, large):
     ("patterns", "rule", "step"),
     [
         (["F P", "P -"], "demonstration", "Finish 1 slot (B on c001, trial 1)."),
+        (["F P", "P E"], "demonstration", "retrying those slots alone would hide the failures"),
         (["P P"], "demonstration", "Improve B"),
         (["F P"] * 6 + ["P U"] * 2 + ["P P"] * 9, "evidence", "Finish 2 slots (B on c006"),
         (["F P"] * 3 + ["P F"] + ["P P"] * 16, "evidence", "roughly 170 cases"),

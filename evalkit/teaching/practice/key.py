@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import pandas as pd
 
 from evalkit.report.comparison import Comparison, compare
+from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
-from evalkit.results.release import Decision
 from evalkit.teaching.practice.cases import read_toml
 from evalkit.words import counted, percent, points, points_range
 
