@@ -22,7 +22,6 @@ dependencies:
   - tqdm>=4.66
   # For the tests, which re-execute every lesson.
   - hypothesis
-  - nbval
   - pytest
   - pytest-xdist
   - pip

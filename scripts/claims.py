@@ -15,7 +15,6 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from nbformat import NotebookNode
 
 import evalkit as ek
 
@@ -44,17 +43,10 @@ NOT_RESULTS = re.compile(
 )
 
 
-def wrong_claims(notebook: NotebookNode) -> list[str]:
-    """Run the notebook's code here, and describe each claim that is untied or untrue."""
-    names: dict[str, Any] = {}
-    problems: list[str] = []
-    for number, cell in enumerate(notebook.cells):
-        if cell.cell_type == "code":
-            exec(compile(cell.source, f"cell {number}", "exec"), names)
-        else:
-            known = {"ek": ek, "np": np, "pd": pd, "markdown": cell.source} | names
-            problems += [f"cell {number}: {problem}" for problem in check(cell.source, known)]
-    return problems
+def print_wrong_claims(markdown: str, names: dict[str, Any]) -> None:
+    """Print each claim that is untied or untrue. The tests call this in the lesson's kernel."""
+    for problem in check(markdown, {"ek": ek, "np": np, "pd": pd, "markdown": markdown} | names):
+        print(problem)
 
 
 def check(markdown: str, names: dict[str, Any]) -> Iterator[str]:

@@ -12,6 +12,10 @@ import pandas as pd
 from scipy import stats
 
 import evalkit as ek
+from evalkit.audit.correction import corrected
+from evalkit.audit.rates import apply_audit
+from evalkit.audit.sheet import draw_sample
+from evalkit.checks.tables import KEY
 from evalkit.results.requirements import ratio_of_means
 
 # Each is the spread of the logarithm between cases, the same between runs, and the share of the
@@ -96,6 +100,68 @@ def amount_outcomes(kind: tuple[float, float, float], cases: int) -> tuple[float
     return float(np.mean((low <= truth) & (truth <= high))), float(np.mean(high < truth))
 
 
+@cache
+def _audit_of(good_passes: int, passes: int, good_fails: int, fails: int) -> pd.DataFrame:
+    labels = np.concatenate([np.arange(passes) < good_passes, np.arange(fails) < good_fails])
+    return pd.DataFrame({"verdict": np.arange(passes + fails) < passes, "label": labels})
+
+
+def correction_coverage(design: str) -> Iterator[float]:
+    """For each setting, how often `correct_rate`'s interval holds the true rate."""
+    random = np.random.default_rng(4)
+    graders = [(0.95, 0.3), (0.8, 0.1)]  # The chance that it passes a good result, and a bad one.
+    for truth, (of_good, of_bad), size in product([0.5, 0.85], graders, [20, 60]):
+        hits = []
+        for _ in range(1000):
+            good = random.random(200) < truth
+            passed = random.random(200) < np.where(good, of_good, of_bad)
+            if design == "random":
+                drawn = [good[:size][passed[:size] == side] for side in (True, False)]
+            else:
+                drawn = [good[passed == side][: size // 2] for side in (True, False)]
+            audit = _audit_of(*(int(n) for labels in drawn for n in (labels.sum(), len(labels))))
+            low, high = corrected(passed.mean(), 200, audit).interval
+            hits.append(low <= truth <= high)
+        yield np.mean(hits)
+
+
+# Cases, cases per group, rows drawn, chance of a good answer, a crash, a false pass, a false fail.
+AUDITS = {
+    "lenient grader": (200, 1, 100, 0.6, 0.0, 0.4, 0.05),
+    "hard cases crash": (100, 1, 200, 0.8, 0.4, 0.1, 0.05),
+    "few cases, high rate": (20, 1, 24, 0.93, 0.05, 0.3, 0.02),
+    "whole groups misgraded": (240, 12, 160, 0.6, 0.1, 0.4, 0.1),
+}
+
+
+def audit_coverage(setting: str, repeats: int) -> float:
+    """Simulate, align, draw, label and correct. Return the share of intervals that hold the truth.
+
+    A group has one fate per version: it is good or bad, and misgraded or not, in all its slots.
+    """
+    count, per_group, size, good, crash, false_pass, false_fail = AUDITS[setting]
+    plan = ek.Plan("A", "B", trials=2)
+    random, held = np.random.RandomState(0), []
+    cases = pd.DataFrame({"case_id": range(count), "group": np.arange(count) // per_group})
+    grid = cases.merge(pd.DataFrame({"version_id": [*"AABB"], "trial_id": [1, 2] * 2}), how="cross")
+    unit = grid.groupby(["group", "version_id"]).ngroup().to_numpy()
+    for seed in range(repeats):
+        quality, grading = random.rand(2, unit.max() + 1)[:, unit]
+        truth = quality < good
+        crashed = random.rand(len(grid)) < 2 * crash * quality
+        runs = grid[KEY].assign(
+            status=np.where(crashed, "error", "completed"),
+            task_met=np.where(truth, grading > false_fail, grading < false_pass),
+            label=truth,
+        )
+        slots = ek.align_evaluation(cases, runs, plan)
+        sheet = draw_sample(slots, plan, size, seed).assign(design="random")
+        for version in apply_audit(slots, plan, sheet, False).versions.values():
+            low, high = version["interval"]
+            held.append(low <= good - crash * good**2 <= high)
+    return float(np.mean(held))
+
+
 if __name__ == "__main__":
     for simulation, worst in [
         (rate_coverage, min),
@@ -108,3 +174,7 @@ if __name__ == "__main__":
         outcomes = {cases: amount_outcomes(kind, cases) for cases in (10, 30, 100, 400)}
         shown = [f"{n} cases {held:.0%} ({met:.1%})" for n, (held, met) in outcomes.items()]
         print(f"Amounts {kind}, coverage (met at the limit): {', '.join(shown)}")
+    for design in ("random", "random_within_verdict"):
+        print(f"Corrected rate, {design}: at worst {min(correction_coverage(design)):.1%}")
+    for setting in AUDITS:
+        print(f"Audit, {setting}: {audit_coverage(setting, 1000):.1%}", flush=True)

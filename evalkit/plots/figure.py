@@ -50,7 +50,7 @@ class Picture:
         write_whole(path, self.png)
 
     def __repr__(self) -> str:
-        # nbval ignores images, so this text is how it notices that a figure has changed.
+        # Images differ between machines, so this text is how tests notice a changed figure.
         return f"{self.summary}\n(Checksum of the plotted values: {self.checksum:.1f})"
 
     def _repr_png_(self) -> tuple[str, dict[str, Any]]:

@@ -1,4 +1,4 @@
-"""The audit's draw, and its corrected rates. Run this file to print a longer simulation."""
+"""The audit's draw, and its corrected rates."""
 
 from dataclasses import replace
 
@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
-from evalkit.audit.rates import apply_audit
 from evalkit.audit.sheet import draw_sample
 from evalkit.checks.tables import KEY
 from evalkit.results.evaluation import Evaluation
+from scripts.coverage_figures import AUDITS, audit_coverage
 
 PLAN = ek.Plan("A", "B", trials=2)
 
@@ -125,47 +125,6 @@ def test_every_graded_slot_is_as_likely_to_be_drawn():
     assert draw_sample(slots, plan, 1500, 0)["task_pass"].mean() == pytest.approx(2 / 3, abs=0.03)
 
 
-# Cases, cases per group, rows drawn, chance of a good answer, a crash, a false pass, a false fail.
-SETTINGS = {
-    "lenient grader": (200, 1, 100, 0.6, 0.0, 0.4, 0.05),
-    "hard cases crash": (100, 1, 200, 0.8, 0.4, 0.1, 0.05),
-    "few cases, high rate": (20, 1, 24, 0.93, 0.05, 0.3, 0.02),
-    "whole groups misgraded": (240, 12, 160, 0.6, 0.1, 0.4, 0.1),
-}
-
-
-def coverage(setting, repeats):
-    """Simulate, align, draw, label and correct. Return the share of intervals that hold the truth.
-
-    A group has one fate per version: it is good or bad, and misgraded or not, in all its slots.
-    """
-    count, per_group, size, good, crash, false_pass, false_fail = SETTINGS[setting]
-    random, held = np.random.RandomState(0), []
-    cases = pd.DataFrame({"case_id": range(count), "group": np.arange(count) // per_group})
-    grid = cases.merge(pd.DataFrame({"version_id": [*"AABB"], "trial_id": [1, 2] * 2}), how="cross")
-    unit = grid.groupby(["group", "version_id"]).ngroup().to_numpy()
-    for seed in range(repeats):
-        quality, grading = random.rand(2, unit.max() + 1)[:, unit]
-        truth = quality < good
-        crashed = random.rand(len(grid)) < 2 * crash * quality
-        runs = grid[KEY].assign(
-            status=np.where(crashed, "error", "completed"),
-            task_met=np.where(truth, grading > false_fail, grading < false_pass),
-            label=truth,
-        )
-        slots = ek.align_evaluation(cases, runs, PLAN)
-        sheet = draw_sample(slots, PLAN, size, seed).assign(design="random")
-        for version in apply_audit(slots, PLAN, sheet, False).versions.values():
-            low, high = version["interval"]
-            held.append(low <= good - crash * good**2 <= high)
-    return np.mean(held)
-
-
 def test_corrected_interval_holds_the_true_planned_slot_rate():
-    shares = [coverage(setting, 30) for setting in SETTINGS]
+    shares = [audit_coverage(setting, 30) for setting in AUDITS]
     assert np.mean(shares) >= 0.93 and min(shares) >= 0.88  # One setting has only 60 intervals.
-
-
-if __name__ == "__main__":
-    for name in SETTINGS:
-        print(f"{name}: {coverage(name, 1000):.1%} of 2,000 intervals", flush=True)

@@ -1,12 +1,8 @@
-from functools import cache
-from itertools import product
-
-import numpy as np
 import pandas as pd
 import pytest
 
 import evalkit as ek
-from evalkit.audit.correction import corrected
+from scripts.coverage_figures import correction_coverage
 
 
 def test_the_rate_and_its_interval_equal_a_hand_calculation():
@@ -37,30 +33,6 @@ def test_an_audit_that_cannot_correct_a_rate_is_refused(verdicts, labels, design
         ek.correct_rate(verdicts, labels, design=design)
 
 
-@cache
-def audit_of(good_passes, passes, good_fails, fails):
-    labels = np.concatenate([np.arange(passes) < good_passes, np.arange(fails) < good_fails])
-    return pd.DataFrame({"verdict": np.arange(passes + fails) < passes, "label": labels})
-
-
 @pytest.mark.parametrize("design", ["random", "random_within_verdict"])
 def test_the_corrected_interval_covers_the_true_rate(design):
-    random, coverage = np.random.default_rng(4), []
-    graders = [(0.95, 0.3), (0.8, 0.1)]  # The chance that it passes a good result, and a bad one.
-    for truth, (of_good, of_bad), size in product([0.5, 0.85], graders, [20, 60]):
-        hits = []
-        for _ in range(1000):
-            good = random.random(200) < truth
-            passed = random.random(200) < np.where(good, of_good, of_bad)
-            if design == "random":
-                drawn = [good[:size][passed[:size] == side] for side in (True, False)]
-            else:
-                drawn = [good[passed == side][: size // 2] for side in (True, False)]
-            audit = audit_of(*(int(n) for labels in drawn for n in (labels.sum(), len(labels))))
-            low, high = corrected(passed.mean(), 200, audit).interval
-            hits.append(low <= truth <= high)
-        coverage.append(np.mean(hits))
-    print(
-        f"Corrected rate, {design}: worst coverage {min(coverage):.1%} in {len(coverage)} settings"
-    )
-    assert min(coverage) >= 0.93
+    assert min(correction_coverage(design)) >= 0.93

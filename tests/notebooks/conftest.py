@@ -1,7 +1,6 @@
 from pathlib import Path
 
 import nbformat
-import pandas as pd
 import pytest
 
 from evalkit.teaching.feedback import load_feedback
@@ -32,11 +31,3 @@ def feedback(name, solved):
         return {}, {}
     module = load_feedback(name)
     return module.PREDICTIONS, module.EXERCISES
-
-
-@pytest.fixture
-def in_solutions(monkeypatch):
-    """Run a lesson's code in this process as it would run in its kernel."""
-    monkeypatch.chdir(SOLUTIONS)
-    with pd.option_context("display.max_colwidth", 50):
-        yield

@@ -1,19 +1,6 @@
-from pathlib import Path
-
-import nbformat
 import pytest
 
-from scripts.claims import check, wrong_claims
-
-
-def test_every_result_in_the_prose_equals_the_computed_one(solved, in_solutions):
-    assert wrong_claims(solved) == []
-
-
-def test_changing_62_5_to_63_5_in_a_lesson_is_caught(in_solutions):
-    text = Path("01_plan.ipynb").read_text(encoding="utf-8")
-    (problem,) = wrong_claims(nbformat.reads(text.replace("62.5", "63.5"), as_version=4))
-    assert "the prose says 63.5" in problem
+from scripts.claims import check
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,4 @@
-"""What nbval cannot see in the saved notebooks, and what every lesson must have."""
+"""What a rerun cannot show about the saved notebooks, and what every lesson must have."""
 
 import json
 import re
@@ -16,10 +16,10 @@ def plain(output):
     return output.get("text") or output.get("data", {}).get("text/plain", "")
 
 
-def test_every_cell_was_executed_and_none_is_exempt_from_nbval(solved):
+def test_every_cell_was_executed_and_none_may_raise(solved):
     code = [cell for cell in solved.cells if cell.cell_type == "code"]
     assert [cell.execution_count for cell in code] == list(range(1, len(code) + 1))
-    assert not re.search(r"nbval|pytest_validate|raises-exception", json.dumps(code), re.I)
+    assert not re.search(r"raises-exception|skip-execution", json.dumps(code), re.I)
 
 
 def test_outputs_hold_no_warning_local_path_or_truncation(solved):
