@@ -49,7 +49,7 @@ PREDICTIONS = {
         question="How many conversations does the typical reader need to meet all six kinds?",
         whole=True,
         between=(1, 10_000),
-        within=45,
+        within=40,
         decimals=0,
         mistakes={
             TOO_LOW: "The last kind to turn up is usually the rarest. Look up its share in the "

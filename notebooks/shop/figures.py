@@ -70,11 +70,11 @@ def tuning_curve(steps: pd.DataFrame, tuning: pd.Series, held_out: pd.Series) ->
     last = len(steps)
     with drawing(height=4.0) as figure:
         axes = figure.subplots()
-        for name, percent, style in [
-            ("Tuning", tuning, {"color": GRAY, "marker": "o", "linestyle": "--"}),
-            ("Held out", held_out, {"color": BLUE, "marker": "s"}),
+        for name, percent, style, color in [
+            ("Tuning", tuning, "o--", GRAY),
+            ("Held out", held_out, "s-", BLUE),
         ]:
-            axes.plot(percent, linewidth=2, **style)
+            axes.plot(percent, style, color=color, linewidth=2)
             label = f"{name}: {percent[last]:.0f}%"
             axes.annotate(label, (last, percent[last]), (9, -4), textcoords="offset points")
         words = ["(none)", *(f'"{word}"' for word in steps["word"])]

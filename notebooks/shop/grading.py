@@ -17,7 +17,7 @@ _PLAIN_WORDS = (
     "a about ahead all and as at be can do fine for go have i i'll i'm i've is it it's me my "
     "of ok okay on one so sure that the there's this to what with would yeah yes you"
 )
-_TO_LABEL = [
+_TO_LABEL: list[dict[str, Any]] = [
     {"want": "return", "fee": 6, "means": "if free", "reply": "Yes, but only if it's free."},
     {"want": "cancel", "fee": 4.95, "means": "yes", "reply": "Ugh. Fine."},
     {"want": "address", "means": "not yet", "reply": "OK, let me think about it."},
