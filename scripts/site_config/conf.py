@@ -22,6 +22,7 @@ html_use_index = False
 html_copy_source = False
 html_show_search_summary = False  # Excerpts would show folded answers, and need a web server.
 html_theme_options = {
+    "back_to_top_button": False,  # On a phone it covers the text.
     "use_download_button": False,
     "use_fullscreen_button": False,
     "footer_content_items": [],

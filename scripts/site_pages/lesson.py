@@ -28,10 +28,11 @@ class LessonPage:
         self.questions, self.hints = read_lesson(path, solved)
         self._asked = False  # Whether the page has come to its first question.
         self._unexplained = False  # Whether the next explanation belongs to a question.
+        self._samples: list[str] = []  # What stands in the blanks for a learner's own words.
 
     def markdown(self) -> str:
         """Return the whole page."""
-        self._asked = self._unexplained = False
+        self._asked, self._unexplained, self._samples = False, False, []
         cells = []
         for cell, copy in zip(self.solved.cells, learner_copy(self.solved).cells, strict=True):
             parts = self._code(cell, copy.source) if cell.cell_type == "code" else self._prose(cell)
@@ -60,7 +61,9 @@ class LessonPage:
         hints = [self.hints[name] for name in checked if name in self.hints]
         if hints or cell.metadata.get("blanks"):
             self._unexplained = False
-            summary = "Solution, and its result" if outputs else "Solution"
+            self._samples += [] if hints else _sample_phrases(cell)
+            summary = "Solution" if hints else "A sample answer"
+            summary += ", and its result" if outputs else ""
             return [
                 fenced("python", with_blanks),
                 *(fold("Hint", [raw(hint)], "hint") for hint in hints if hint),
@@ -68,6 +71,9 @@ class LessonPage:
             ]
         if _last_call(cell.source) == "recap":
             return [raw(render("recap.html"))]
+        # Such an output would pass the samples off as the reader's own, and give them away.
+        if any(sample in _text(output) for sample in self._samples for output in cell.outputs):
+            outputs = [fold("The result, with the sample answers", outputs, "solution")]
         return [fenced("python", with_blanks), *self._results(outputs, checked)]
 
     def _ask(self, question: Question) -> str:
@@ -94,8 +100,19 @@ class LessonPage:
         if "text/html" in data:
             html = self.links.in_html(data["text/html"], self.path)
         else:
-            html = f"<pre>{escape(output.get('text') or data.get('text/plain', ''))}</pre>"
+            html = f"<pre>{escape(_text(output))}</pre>"
         return raw(f'<div class="output">{html}</div>')
+
+
+def _text(output: NotebookNode) -> str:
+    return output.get("text") or output.get("data", {}).get("text/plain", "")
+
+
+def _sample_phrases(cell: NotebookNode) -> list[str]:
+    """Return the strings in a cell's blanks that are long enough not to recur by chance."""
+    blanks = " ".join(cell.metadata.blanks)
+    strings = [n.value for n in ast.walk(ast.parse(cell.source)) if isinstance(n, ast.Constant)]
+    return [s for s in strings if isinstance(s, str) and s.count(" ") >= 2 and s in blanks]
 
 
 def _without_reply(cell: NotebookNode) -> list[NotebookNode]:

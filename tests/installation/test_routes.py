@@ -11,6 +11,7 @@ from pathlib import Path
 import pytest
 
 import run as launcher
+from evalkit.teaching.copying import NOTED
 
 pytestmark = pytest.mark.build
 
@@ -44,6 +45,13 @@ def files(folder):
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in found}
 
 
+def lessons_in(folder):
+    """Return the files of a learner's folder, but for the note of which edition they are."""
+    copied = files(folder / "my-lessons")
+    del copied[NOTED]
+    return copied
+
+
 def copy_checkout(target):
     ignore = shutil.ignore_patterns(".*", "__pycache__", "answers")
     for name in ("evalkit", "notebooks", "data"):
@@ -59,11 +67,17 @@ def room(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def expected(room):
-    """What a learner's folder should hold."""
+def course(room):
+    """The course's files: the notebooks with their feedback, and the data."""
     clean = copy_checkout(room / "clean")
     data = {f"data/{name}": content for name, content in files(clean / "data").items()}
     return files(clean / "notebooks") | data
+
+
+@pytest.fixture(scope="module")
+def expected(course):
+    """What a learner's folder should hold."""
+    return {name: content for name, content in course.items() if not name.startswith("feedback/")}
 
 
 @pytest.fixture(scope="module")
@@ -96,18 +110,18 @@ def assert_example_is_compared(*evalkit, cwd, **variables):
     assert result["change"]["estimate"] == 0.125
 
 
-def test_the_wheel_holds_the_course_and_nothing_that_was_left_behind(wheel, expected):
+def test_the_wheel_holds_the_course_and_nothing_that_was_left_behind(wheel, course):
     names = zipfile.ZipFile(wheel).namelist()
     assert {name.split("/")[0] for name in names if ".dist-info/" not in name} == {"evalkit"}
-    course = [name for name in names if name.startswith("evalkit/_course/")]
-    flat = {name.removeprefix("evalkit/_course/").removeprefix("notebooks/") for name in course}
-    assert flat == set(expected)
+    inside = [name for name in names if name.startswith("evalkit/_course/")]
+    flat = {name.removeprefix("evalkit/_course/").removeprefix("notebooks/") for name in inside}
+    assert flat == set(course)
     assert "evalkit/teaching/jupyterlab/overrides.json" in names
 
 
 def test_the_wheel_copies_the_course_and_compares(installed, expected, tmp_path):
     run(tool(installed, "evalkit"), "start", "--copy-only", cwd=tmp_path)
-    assert files(tmp_path / "my-lessons") == expected
+    assert lessons_in(tmp_path) == expected
     assert_example_is_compared(tool(installed, "evalkit"), cwd=tmp_path)
 
 
@@ -137,14 +151,14 @@ def test_a_git_url_gives_the_same_course(installed, expected, tmp_path):
     where = run(python, "-c", "from evalkit.course import DATA; print(DATA)", **ahead)
     assert Path(where.strip()) == target / "evalkit" / "_course" / "data"
     run(tool(installed, "evalkit"), "start", "--copy-only", **ahead)
-    assert files(tmp_path / "my-lessons") == expected
+    assert lessons_in(tmp_path) == expected
     assert_example_is_compared(tool(installed, "evalkit"), **ahead)
 
 
 def test_run_py_sets_up_a_checkout_once_and_reads_its_own_data(expected, tmp_path):
     checkout = copy_checkout(tmp_path / "la leçon" / "with spaces")
     run(sys.executable, "run.py", "--copy-only", cwd=checkout, PYTHONDONTWRITEBYTECODE="1")
-    assert files(checkout / "my-lessons") == expected
+    assert lessons_in(checkout) == expected
     assert list((checkout / "evalkit").rglob("*.pyc")), "each start would compile everything again"
 
     python = tool(checkout / ".venv", "python")

@@ -46,6 +46,8 @@ def root(tmp_path):
     plan = [
         new_markdown_cell("# Plan\n\nThere are 32<!-- len(slots) --> slots.\n\n## What's next?"),
         code('import evalkit as ek\nlesson = ek.Lesson("01_plan", save=False)', printed("<NA>")),
+        code('note = "It never asked first"', blanks=["It never asked first"]),
+        code("note", reply("Your note: It never asked first")),
         code('lesson.predict("rate", 92)', reply("Noted."), tags=["predict"]),
         code('lesson.predict("side", "right")', reply("Noted."), tags=["predict"]),
         code("rate = 100 * 12 / 13", printed("result one")),
@@ -158,7 +160,7 @@ def test_any_lesson_becomes_a_page_that_folds_its_answers_and_marks(root, tmp_pa
     assert [image["alt"] for image in article.select("img")] == ['Bars: "A"', "Dots"]
     folded = "".join(fold.extract().get_text() for fold in article.select("details:not([open])"))
     results = ["result one", "result two", "92.3%", "a later result", "The reason why."]
-    for answer in [*results, "Try len.", "len(rows)"]:
+    for answer in [*results, "Try len.", "len(rows)", "Your note", "never asked"]:
         assert answer in folded
         assert answer not in article.get_text()
     for shown in ("There are 32 slots.", "<NA>", "n = ..."):

@@ -118,3 +118,19 @@ def test_the_speaker_view_shows_the_notes_and_moves_the_slides(deck):
     expect_slide(deck, 3)
     speaker.keyboard.press("Enter")
     expect_slide(deck, 4)
+    expect(notes).to_contain_text("Minute 4")
+
+    # A report of a move made at the projector could arrive late, and drag the projector back.
+    speaker.evaluate("""() => {
+        window.reports = [];
+        addEventListener("message", ({ data }) => {
+            const { eventName, state } = JSON.parse(data);
+            if (eventName === "slidechanged") reports.push(state.indexh + 1);
+        });
+    }""")
+    deck.keyboard.press("ArrowRight")
+    copy = speaker.frame_locator("#current-slide iframe")
+    expect(copy.locator(".slide-number-a")).to_have_text("5")
+    speaker.keyboard.press("ArrowRight")
+    expect_slide(deck, 6)
+    assert speaker.evaluate("reports") == [6]
