@@ -200,7 +200,8 @@ class Lesson:
 
     def _mark(self, name: str, prediction: Any, computed: Any) -> Message:
         result, first = prediction.show(computed), self._tries.first("prediction").get(name)
-        if self._exploring(name, result, first):
+        of_an_earlier_edition = result in map(prediction.show, prediction.earlier)
+        if not of_an_earlier_edition and self._exploring(name, result, first):
             advice = "Your prediction was about the lesson's own setting, and is not marked again."
             if first is None:
                 advice = "To have your prediction marked, put the lesson's own setting back."

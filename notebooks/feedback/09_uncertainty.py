@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 import pandas as pd
 
+from evalkit import mean_interval
 from evalkit.teaching.exercises import Exercise
 from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Number, Prediction
 from evalkit.teaching.simulations import multiplier, plain_interval
@@ -75,6 +76,7 @@ PREDICTIONS: dict[str, Prediction] = {
         question="Where is the low end of the interval around B's 12.5 points?",
         unit=" points",
         within=8,
+        earlier=[100 * mean_interval(_CHANGES / 100, bounds=(-1, 1))[0]],
         mistakes={
             TOO_HIGH: "Divide the standard deviation by the square root of eight, and go two of "
             "those below the mean.",

@@ -1,5 +1,6 @@
 """A prediction's own recipe is marked right, and no open text gives its result away."""
 
+import json
 import re
 from math import sqrt
 from statistics import NormalDist
@@ -11,6 +12,7 @@ from evalkit.teaching.cells import named, read_cells
 from evalkit.teaching.feedback import load_feedback
 from evalkit.teaching.predictions import Choice, Number
 from scripts.claims import WORDS
+from scripts.pin_release import PINS
 
 below = NormalDist().cdf
 
@@ -80,6 +82,16 @@ def test_the_shortcut_is_right_in_a_copy_that_checks_the_padded_low_end():
     assert all(prediction.judge(answer, -34.0)[0] for answer in range(-34, -16))
     assert "go two of those below" in prediction.judge(12.5 - 44 / sqrt(8), -34.0)[1]
     assert "divide by the square root" in prediction.judge(12.5 - 2 * 44, -34.0)[1]
+
+
+def test_a_released_copy_of_lesson_09_marks_its_own_recipe_right(run_cell):
+    cells = json.loads((PINS / "9767824" / "lessons.json").read_bytes())["09_uncertainty"]
+    run_cell(cells[0])
+    run_cell(next(cell for cell in cells if "changes = ek.compare_cases" in cell))
+    run_cell('lesson.predict("low-end", -19)')
+    reply = run_cell(next(cell for cell in cells if "low-end" in named("check", cell)))
+    assert repr(reply) == "Close enough. You predicted -19 points, and the result is -34 points."
+    assert "Right at first try: 1 of 5" in repr(run_cell("lesson.recap()"))
 
 
 def test_each_known_mistake_can_be_typed_and_gets_its_own_diagnosis(name, feedback):
