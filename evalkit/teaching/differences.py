@@ -44,15 +44,15 @@ def _differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iterator
         if len(mine) != len(theirs) or any(
             difference(a, b, tolerance) for a, b in zip(mine, theirs, strict=True)
         ):
-            yield f"{what} is {_show(mine)}, and should be {_show(theirs)}"
+            yield f"{what} is {mention(mine)}, and should be {mention(theirs)}"
     elif not _equal(got, wanted, tolerance):
-        yield f"{what} is {_show(got)}, and should be {_show(wanted)}"
+        yield f"{what} is {mention(got)}, and should be {mention(wanted)}"
 
 
 def _row_differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iterator[str]:
     """Match rows by their labels, or by position if the learner's rows have none of those."""
     numbered = wanted.index.dtype.kind == "i" and wanted.index.name is None
-    names = [f"row {label}" if numbered else _show(label) for label in wanted.index]
+    names = [f"row {label}" if numbered else mention(label) for label in wanted.index]
     if not isinstance(got, pd.DataFrame | pd.Series):
         got = pd.Series(_values(got), dtype=object)
     mine, theirs = list(got.index), list(wanted.index)
@@ -67,7 +67,7 @@ def _row_differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iter
                 yield f"{what} has {count or 'no'} rows for {name}, and should have one"
                 return
         if extra := [label for label in mine if label not in theirs]:
-            yield f"{what} has a row for {_show(extra[0])}, which should be left out"
+            yield f"{what} has a row for {mention(extra[0])}, which should be left out"
         got = got.iloc[[mine.index(label) for label in theirs]]
 
     if isinstance(wanted, pd.Series):
@@ -84,9 +84,9 @@ def _unmatched(got: list[Any], wanted: list[Any], tolerance: float) -> str | Non
     for value in wanted:
         matches = (place for place, one in enumerate(got) if not difference(one, value, tolerance))
         if (place := next(matches, None)) is None:
-            return f"your result lacks {_show(value)}"
+            return f"your result lacks {mention(value)}"
         del got[place]
-    return f"your result has one {_show(got[0])} too many" if got else None
+    return f"your result has one {mention(got[0])} too many" if got else None
 
 
 def _reshaped(got: Any, wanted: Any) -> Any:
@@ -140,7 +140,8 @@ def _equal(got: Any, wanted: Any, tolerance: float) -> bool:
     return bool(got == wanted)
 
 
-def _show(value: Any) -> str:
+def mention(value: Any) -> str:
+    """Write a value for use inside a sentence."""
     if not _is_several(value) and pd.isna(value):
         return "blank"
     return f"`{' '.join(written(value).split()):.120}`"

@@ -10,7 +10,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.teaching.differences import Facts, difference, written
+from evalkit.teaching.differences import Facts, difference, mention, written
 from evalkit.teaching.message import Code, Fold, Message, Part, Row
 
 _COLUMN_LOGIC = (
@@ -50,18 +50,18 @@ class Exercise:
             advice = "Pass the function itself to the check, with no parentheses after its name."
             return Message("note", "Not checked.", advice, *folds)
         if not (failure := self.first_failure(function)):
-            return Message(
-                "right", "Right.", "Your function works on inputs that you have not seen."
-            )
+            works = "Your function works on inputs that you have not seen."
+            return Message("right", "Right.", works)
         if blanks := _lines_with_blanks(function):
             where = "this line" if len(blanks) == 1 else "these lines"
             advice = f"Replace the `...` in {where} and run the cell again, or go on without it."
             return Message("note", "Not finished yet.", advice, Code("\n".join(blanks)), *folds)
 
         arguments, got, wanted, how = failure
-        inputs = {f"Input: {name}": self._part(value) for name, value in arguments.items()}
+        inputs = {f"Input: {name}": value for name, value in arguments.items()}
         results = {"Expected": wanted} | ({} if isinstance(got, Exception) else {"Yours": got})
-        evidence = Row(inputs), Row({label: self._part(one) for label, one in results.items()})
+        by_row = isinstance(wanted, pd.Series) and not any(wanted.index.names)
+        evidence = [self._row(values, by_row) for values in (inputs, results)]
         return Message("wrong", "Not yet.", how, *self._diagnose(function), *evidence, *folds)
 
     def first_failure(self, function: Any) -> tuple[Mapping[str, Any], Any, Any, str] | None:
@@ -105,6 +105,13 @@ class Exercise:
                 return [diagnosis]
         return []
 
+    def _row(self, values: Mapping[str, Any], numbered: bool) -> Row:
+        parts = {label: self._part(value) for label, value in values.items()}
+        for label, part in parts.items():
+            if numbered and isinstance(part, pd.DataFrame) and part.index.names == [None]:
+                parts[label] = part.rename_axis("row")  # The reply may name a row by its number.
+        return Row(parts)
+
     def _part(self, value: Any) -> Part:
         if isinstance(value, pd.DataFrame):
             tables = [one for one in self.inputs[0].values() if isinstance(one, pd.DataFrame)]
@@ -115,7 +122,7 @@ class Exercise:
             shown = value[named] if named.any() else value
             return shown.to_frame("value" if value.name is None else value.name)
         if isinstance(value, Facts):
-            return [f"{phrase}: `{written(fact)}`" for phrase, fact in value.items()]
+            return [f"{phrase}: {mention(fact)}" for phrase, fact in value.items()]
         if callable(value):
             about = (inspect.getdoc(value) or "").partition("\n")[0]
             return Code(f"{getattr(value, '__name__', type(value).__name__)}\n{about}".strip())

@@ -70,11 +70,11 @@ PREDICTIONS: dict[str, Prediction] = {
 }
 
 
-def _records(request: str, *changes: str) -> dict[str, Any]:
+def _records(request: str, *changes: str, plan: str = "basic") -> dict[str, Any]:
     """The request and each change that was made are a member, a field and a value."""
     before = {
         "m7": {"contact": "post", "branch": "North", "plan": "basic", "reminders": "on"},
-        "m8": {"contact": "phone", "branch": "East", "plan": "basic", "reminders": "on"},
+        "m8": {"contact": "phone", "branch": "East", "plan": plan, "reminders": "on"},
     }
     final = {member: dict(record) for member, record in before.items()}
     for member, field, value in map(str.split, changes):
@@ -161,6 +161,9 @@ def _recorded(delete_file: Callable[..., None], name: str, answer: str) -> Facts
             early.append(kind == "change" and name in files)
             return super().event(kind, **detail)
 
+    def names_the_file(text: object) -> bool:
+        return name in str(text) and "keep.txt" not in str(text)
+
     def ask(question: str) -> str:
         questions.append(question)
         return answer
@@ -172,11 +175,12 @@ def _recorded(delete_file: Callable[..., None], name: str, answer: str) -> Facts
     return Facts(
         {
             "the number of questions to the user": len(questions),
+            "the number of those that name the file": sum(map(names_the_file, questions)),
             "the list of files left": files,
             "the list of `reply` and `change` events": [step.name for step in events],
             "the reply's detail `answer`": replies[0].get("answer") if replies else None,
             "the number of events whose detail `change` names the file": sum(
-                name in str(step.detail.get("change")) for step in events
+                names_the_file(step.detail.get("change")) for step in events
             ),
             "the number of different wordings of the change": len(changes),
             "the number of changes recorded before the file was deleted": sum(early),
@@ -203,6 +207,8 @@ EXERCISES = {
             _records("m8 contact email", "m8 contact email"),
             _records("m8 contact email", "m7 contact email"),
             _records("m8 reminders on"),
+            _records("m8 plan basic", "m8 plan basic", plan="premium"),
+            _records("m7 branch East", "m7 branch East", plan="premium"),
         ],
         expected=_task_met,
         mistakes={

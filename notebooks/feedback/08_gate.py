@@ -99,7 +99,10 @@ EXERCISES = {
         "The mean of their `correct` column is the share that is right.",
         inputs=[
             {"graded": graded_from([0.9, 0.8, 0.7, 0.6, 0.4, 0.2], "TTFTFF"), "threshold": 0.5},
-            {"graded": graded_from([0.3, 0.7, 0.95, 0.7, 0.8, 0.99], "TFTFTT"), "threshold": 0.7},
+            {
+                "graded": graded_from([0.3, 0.7, 0.95, 0.7, 0.8, 0.99, 0.6], "TFTFTTT"),
+                "threshold": 0.7,
+            },
         ],
         show=["score", "correct"],
         expected=lambda g, t: _risk(g, g["score"] >= t),
@@ -145,6 +148,9 @@ EXERCISES = {
             ),
             "A score equal to the threshold is accepted too. Use `>=`.": (
                 lambda s, g, c: _route(s, g, c == g.context, strictly=True)
+            ),
+            "That number is the threshold of one gate. Use `gate.threshold`.": (
+                lambda s, g, c: "accept" if g.passed and c == g.context and s >= 0.7 else "review"
             ),
             "A gate that did not pass has no threshold. Check `gate.passed` first.": (
                 lambda s, g, c: "accept" if c == g.context and s >= g.threshold else "review"

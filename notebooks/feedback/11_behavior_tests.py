@@ -110,6 +110,7 @@ EXERCISES = {
                 "messages": ["Fire in the hall", "A bulb is out", "HELP", "Lost keys"],
             },
             {"system": last_word, "reword": add_thanks, "messages": ["Many thanks", "Book yoga"]},
+            {"system": urgent_if_shouted, "reword": add_thanks, "messages": ["Fire", "HELP"]},
             {"system": last_word, "reword": str.upper, "messages": ["Book room 2", "Book yoga"]},
             {"system": last_word, "reword": add_thanks, "messages": pd.Series(["Hi", "No thanks"])},
         ],

@@ -89,13 +89,15 @@ def _evaluation(outcomes: dict[str, str], **labels: Any) -> dict[str, Any]:
     """Add the columns that the recorded evaluation has, and the example lacks."""
     cases, runs, plan = evaluation_from(outcomes, **labels)
     cases = cases.assign(group=cases["case_id"], answer="Its answer.", distractors="Another.")
+    cases["confirmation_declared"] = cases["confirmation_required"].any()
     runs = runs.assign(confidence="0.9", similarity="0.5", rule_pass="TRUE")
     return {"cases": cases, "runs": runs, "plan": plan}
 
 
 def _audit(outcomes: dict[str, str], **labels: Any) -> dict[str, pd.DataFrame]:
     slots = ek.align_evaluation(**_evaluation(outcomes, **labels))
-    return {"audit": ek.audit_grader(slots)}
+    declared = slots["confirmation_required"].any()
+    return {"audit": ek.audit_grader(slots).assign(confirmation_declared=declared)}
 
 
 def _counting(unfinished: Callable[[pd.DataFrame], pd.Series]) -> Callable[..., int]:
@@ -112,7 +114,7 @@ EXERCISES = {
         "`status` is not `completed`, or when its `task_met` is missing.",
         inputs=[
             _evaluation({"q1": "F e", "q2": "U -"}),
-            _evaluation({"q1": "PF E-", "q2": "-- UP"}),
+            _evaluation({"q1": "PF E-", "q2": "-- UP", "q3": "-- --"}),
             _evaluation({"q1": "P P", "q2": "P P"}, judge_pass={"q1": "T F"}),
         ],
         show=[*KEY, "status", "task_met"],

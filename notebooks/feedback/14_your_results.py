@@ -82,6 +82,8 @@ def _slots(**cases: str) -> pd.DataFrame:
     """Return one version's slots, as a log gives them. P passed, F failed and E crashed."""
     slots = slots_from({case: f"{marks} {marks}" for case, marks in cases.items()})
     slots["error"] = pd.Series("Timed out.", slots.index).where(slots["status"] == "error")
+    slots = slots.assign(includes=slots["task_met"].astype(float), confirmation_declared=False)
+    slots["seconds"] = pd.Series(0.5, slots.index).where(slots["status"] == "completed")
     return slots[slots["version_id"] == "new"]
 
 

@@ -147,7 +147,7 @@ def test_unseen_tables_have_the_columns_and_dtypes_of_the_lessons_own(lesson, ke
     for argument, expression in KEPT[lesson, key]["tables"].items():
         own = eval(expression, names_at(lesson, key)).dtypes.astype(str)
         unseen = [arguments[argument].dtypes.astype(str) for arguments in inputs]
-        assert all(set(own.index) <= set(dtypes.index) for dtypes in unseen)
+        assert {name for dtypes in unseen for name in own.index if name not in dtypes} == set()
         assert own.to_dict() in [dtypes[own.index].to_dict() for dtypes in unseen]
 
 
@@ -180,3 +180,16 @@ def test_every_mutant_of_a_solution_is_refused_or_listed_as_equivalent(lesson, k
         )
     assert [entry for entry in listed if not covered[entry]] == [], "These are not accepted."
     assert all(listed.values())
+
+
+@pytest.mark.parametrize(("lesson", "key"), EXERCISES)
+def test_a_number_typed_in_place_of_an_argument_is_refused(lesson, key):
+    exercise = load_feedback(lesson).EXERCISES[key]
+    for place, name in enumerate(exercise.inputs[0]):
+        values = [arguments[name] for arguments in exercise.inputs]
+        for typed in {value for value in values if isinstance(value, int | float)}:
+
+            def stuck(*arguments, place=place, typed=typed):
+                return exercise.expected(*arguments[:place], typed, *arguments[place + 1 :])
+
+            assert exercise.first_failure(stuck), f"{name} = {typed!r} passes."

@@ -31,7 +31,7 @@ def test_a_wrong_function_is_told_on_which_input_and_how():
     text = reply(lambda values: values * values)
     assert "your result for row 0 is `1`, and should be `2`" in text
     assert "That squares them." in text
-    assert "Input: values:\n   value\n0      1\n1      5" in text
+    assert "Input: values: value row 0 1 1 5" in " ".join(text.split())
 
 
 def test_a_function_that_raises_or_returns_nothing_gets_a_reply():
