@@ -46,7 +46,8 @@ def test_json_has_the_promised_keys_and_the_examples_values(run):
     got = json.loads(out)
     assert (code, err) == (0, "")
     assert (got["format"], got["baseline"], got["candidate"], got["notes"]) == (1, "A", "B", [])
-    assert got["plan"] == {"cases": 8, "trials": 2, "inferred": [], "margin": None}
+    plan = {"cases": 8, "trials": 2, "inferred": [], "margin": None, "errors": "unknown"}
+    assert got["plan"] == plan
     assert got["versions"]["A"] == {
         "planned": 16,
         "completed": 15,

@@ -93,6 +93,12 @@ def test_a_status_wins_over_an_error_message_with_a_warning(write, outcomes):
     assert "most often 'Retried'" in data.warnings[0]
 
 
+def test_a_graders_commonest_message_is_noted_whatever_score_it_saved(write, outcomes):
+    path = write("r.csv", "case_id,task_met,grader_error\nc1,0,Quota\nc2,0.9,Quota\nc3,0.9,\n")
+    data = read_evaluation(path, pass_at=0.5)
+    assert outcomes(data) == {"r": "U U 1"} and "2 results, most often 'Quota'" in data.notes[1]
+
+
 def test_an_error_nested_beside_the_label_is_asked_about(write, refusal, outcomes):
     rows = [{"id": 1, "run": {"ok": True, "error": "Timeout"}}, {"id": 2, "run": {"ok": True}}]
     path, column = write("r.json", rows), {"case_id": "id", "task_met": "run.ok"}

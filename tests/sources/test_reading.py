@@ -107,6 +107,7 @@ def test_a_row_that_does_not_fit_the_plan_is_refused_by_number(row, message, fol
     [
         ("case_id,model,trial_id,task_met", "has no version_id column"),
         ("case_id,version_id,epoch,task_met", "no trial_id column"),
+        ("case_id,model,epoch,task_met", "no version_id or trial_id column"),
     ],
 )
 def test_a_key_column_by_another_name_is_asked_for(header, message, write, refusal):

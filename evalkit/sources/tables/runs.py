@@ -45,8 +45,16 @@ def as_source(table: Table, cases_table: Table | None, options: Options) -> Sour
         cases = read_cases(_with_blanks_missing(cases_table.rows), cases_table.name)
     cases, runs = move_case_columns(cases, runs, CASE_COLUMNS, name)
 
-    notes = [*(note for each in tables for note in each.notes), *notes, *_breakdowns(runs, name)]
-    warnings += _completed_with_errors(runs, name)
+    notes = [*(note for each in tables for note in each.notes), *notes]
+    for header in grader_error_columns(runs):
+        if found := _messages(runs[header]):
+            notes.append(f"{name}: {quoted(header)} has {found}. Such a result is ungraded.")
+    graded = (runs["status"] == "completed") & runs["task_met"].notna()
+    if "error" in runs and (found := _messages(runs["error"][graded])):
+        warnings.append(
+            f"{name}: where the status is completed, the error column has {found}. Those labels "
+            "count. If the runs crashed, correct their status."
+        )
     present = {*rows, *cases}
     for each, kept in zip(tables, [runs, cases], strict=False):
         ours = RUN_COLUMNS if each is table else COLUMNS
@@ -166,7 +174,7 @@ def _refuse_hidden_key(runs: pd.DataFrame, rows: pd.DataFrame, name: str, named:
     if repeats.sum() < max(2, len(runs) / 3):
         return
     case, version = runs[["case_id", "version_id"]][repeats].iloc[0]
-    first, second = runs.index[(runs["case_id"] == case) & (runs["version_id"] == version)][:2]
+    first, second = runs.index[(runs["case_id"] == case) & runs["version_id"].isin([version])][:2]
     absent = "trial_id" if named else "version_id or trial_id"
     columns = rows.columns if named else rows.columns.drop("version_id")
     raise EvaluationError(
@@ -176,29 +184,12 @@ def _refuse_hidden_key(runs: pd.DataFrame, rows: pd.DataFrame, name: str, named:
     )
 
 
-def _breakdowns(runs: pd.DataFrame, name: str) -> list[str]:
-    messages = {
-        header: runs[header][has_message(runs[header])] for header in grader_error_columns(runs)
-    }
-    return [
-        f"{name}: {quoted(header)} has a message for {counted(len(found), 'result')}, most often "
-        f"{quoted(found.mode()[0])}. Such a result is ungraded, whatever its label."
-        for header, found in messages.items()
-        if len(found)
-    ]
-
-
-def _completed_with_errors(runs: pd.DataFrame, name: str) -> list[str]:
-    if "error" not in runs:
-        return []
-    graded = runs[(runs["status"] == "completed") & runs["task_met"].notna()]
-    found = graded["error"][has_message(graded["error"])]
-    return [
-        f"{name}: the status is completed for {counted(len(found), 'result')} with an error "
-        f"message, most often {quoted(message)}. Their labels count. If they crashed, correct "
-        "their status."
-        for message in found.mode()[:1]
-    ]
+def _messages(cells: pd.Series) -> str:
+    """Write how many of the cells hold a message, and the commonest; or "" if none does."""
+    found = cells[has_message(cells)]
+    if found.empty:
+        return ""
+    return f"a message for {counted(len(found), 'result')}, most often {quoted(found.mode()[0])}"
 
 
 def _account_for_columns(
