@@ -73,6 +73,7 @@ def _read(
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=padded,
+        low_memory=False,  # Read in one piece, each distinct text is stored once.
     ).iloc[1:]
     table.index += at + 1
     return Grid(
@@ -90,6 +91,9 @@ def _uneven_rows(
     lines: list[str], first: int, width: int, path: Path, mark: str, padded: bool
 ) -> Iterator[tuple[int, list[str], list[str]]]:
     """Yield the number, cells and lines of each row that is not one line of `width` cells."""
+    with progress(lines, f"Reading {path.name}") as watched:
+        if all(line.count(mark) == width - 1 and '"' not in line for line in watched):
+            return
     with progress(lines, f"Reading {path.name}") as watched:
         reader = csv.reader(watched, delimiter=mark, skipinitialspace=padded, strict=True)
         for row in itertools.count(first):
