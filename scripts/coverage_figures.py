@@ -122,7 +122,7 @@ def correction_coverage(design: str) -> Iterator[float]:
             audit = _audit_of(*(int(n) for labels in drawn for n in (labels.sum(), len(labels))))
             low, high = corrected(passed.mean(), 200, audit).interval
             hits.append(low <= truth <= high)
-        yield np.mean(hits)
+        yield float(np.mean(hits))
 
 
 # Cases, cases per group, rows drawn, chance of a good answer, a crash, a false pass, a false fail.
