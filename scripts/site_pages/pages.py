@@ -22,7 +22,17 @@ PARTS = {
 }
 PART_OF = {"project": PARTS[15]}
 OTHERS = "Practice and teach"
-GUIDE_ORDER = ["guide", "glossary", "reference", "methods", "README", "teaching"]
+GUIDE_ORDER = [
+    "lessons",
+    "glossary",
+    "guide",
+    "reference",
+    "files",
+    "traces",
+    "methods",
+    "README",
+    "teaching",
+]
 # A search must not lead a learner to the answers.
 UNSEARCHED = "---\nno-search: true\n---\n"
 

@@ -84,7 +84,7 @@ def keys(runs):
 
 
 def check_margins(planted, hand):
-    """The margins that docs/reference.md states."""
+    """The margins that docs/lessons.md states."""
     if "errors" in planted.traps:
         assert hand.lift() >= 9 - 1e-9
     else:  # Also for a learner who divides by planned slots, and so counts the missing rows.
