@@ -25,12 +25,22 @@ from evalkit.words import quoted
 __all__ = ["KEY", "check_cases", "check_runs", "check_tables"]
 
 DECIDING = ("confirmation_required", "group")  # Two tables may not disagree on these.
+# Any message under the first kind of heading is a crash. The second kind may also hold a reason
+# for a wrong answer, so there only the name of a crash is one.
 _ERROR_NAME = re.compile(
-    r"(has|is|run|task|api)?(errors?|err|exception)(message|msg|text)?"
+    r"(has|is|run|task|api)?(errors?|err|exception)(message|msg|text|details?|other)?"
     r"|traceback|stacktrace|excinfo|crashed|timedout"
 )
+_STATUS_NAME = re.compile(
+    r"(status|state|outcome|reason|(error|exception|failure|status)(type|class|name|code))$"
+)
+_CRASH = re.compile(
+    r"\w+(Error|Exception)\b|[45]\d\d(\.0)?$"
+    r"|(?i:error|errored|exception|crash|crashed|time(d.?)?out|rate.?limit(ed)?)(:|$)"
+)
 _GRADER_ERROR_NAME = re.compile(
-    r"(grader|grading|judge|scorer|scoring|evaluator)(errors?|exception)(message|msg)?"
+    r"(grader|grading|judge|scorer|scoring|eval|evaluator|evaluation)(errors?|exception)"
+    r"(message|msg)?"
 )
 # A column of that name may also say whether the grader's verdict was right.
 _AUDIT_WORD = re.compile(r"false[ _](pass|fail|positive|negative)", re.IGNORECASE)
@@ -89,12 +99,13 @@ def _statuses(table: pd.DataFrame, source: str) -> pd.Series:
 def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
     """A crash under another heading would otherwise count with whatever label its row has."""
     for name in runs.columns.drop(["error", "status"], errors="ignore"):
-        heading = squash(str(name).rpartition(".")[2])
-        if _ERROR_NAME.fullmatch(heading):
+        parts = str(name).split(".")  # run.error.message is an error's, and user.message is not.
+        headings = [squash("".join(parts[at:])) for at in range(len(parts))]
+        if any(map(_ERROR_NAME.fullmatch, headings)):
             ours, crashed = "error", cells.read_cells(runs[name], source, _is_filled, "bool")
-        elif heading.endswith(("status", "state", "outcome")):
-            words = runs[name].astype("str").str.strip().str.lower()
-            ours, crashed = "status", words.map(cells.STATUSES) == "error"
+        elif _STATUS_NAME.search(headings[0]):
+            ours = "error" if re.search("error|exception|failure", headings[0]) else "status"
+            crashed = cells.read_cells(runs[name], source, _names_a_crash, "bool")
         else:
             continue
         if crashed.any():
@@ -115,13 +126,18 @@ def has_message(column: pd.Series) -> pd.Series:
     """Say for each cell whether it holds a message, which a flag or an audit's finding is not."""
 
     def is_message(text: str) -> bool:
-        return _is_filled(text) and text.lower() not in cells.LABELS and not _AUDIT_WORD.match(text)
+        filled = _is_filled(text) or _names_a_crash(text)
+        return filled and text.lower() not in cells.LABELS and not _AUDIT_WORD.match(text)
 
     return cells.read_cells(column, "", is_message, "bool")
 
 
 def _is_filled(text: str) -> bool:
     return text.lower() not in cells.NO_ERROR and not cells.readings(text)
+
+
+def _names_a_crash(text: str) -> bool:
+    return bool(_CRASH.match(text))
 
 
 def check_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:

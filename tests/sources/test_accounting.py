@@ -111,6 +111,24 @@ def test_a_group_nested_in_the_metadata_gets_a_warning(write):
     assert "--column group=meta.about.group" in read_evaluation(path).warnings[0]
 
 
+def test_a_confirmation_nested_in_the_metadata_is_refused_until_it_is_mapped(write, refusal):
+    path = write("r.json", [{"case_id": 1, "task_met": 1, "meta": {"confirmed": False}}])
+    assert "--column confirmed=meta.confirmed" in refusal(path)
+    assert not read_evaluation(path, column={"confirmed": "meta.confirmed"}).runs["confirmed"][0]
+
+
+def test_an_error_that_a_path_misses_is_not_lost(write, refusal):
+    rows = [{"case_id": 1, "task_met": 1, "error": {"type": "Timeout"}}]
+    message = refusal(write("r.json", rows), column={"error": "error.message"})
+    assert "would count as completed" in message
+
+
+@pytest.mark.parametrize("name", ["task_met.1", "task_met_y"])
+def test_a_second_copy_of_a_column_gets_a_warning(name):
+    table = pd.DataFrame({"case_id": ["c1"], "task_met": True, name: False})
+    assert f"'{name}' seems to be a second copy" in read_evaluation(table).warnings[0]
+
+
 def test_two_files_may_not_disagree_on_a_group(write, refusal):
     old = write("old.csv", "case_id,task_met,group\nc1,0,x\n")
     assert "disagree on group" in refusal(old, write("new.csv", "case_id,task_met,group\nc1,1,y\n"))
@@ -178,7 +196,8 @@ def test_a_placeholder_is_not_read_as_a_formulas_result(column, book, tmp_path, 
 
 
 @pytest.mark.parametrize(
-    "name", ["runs (1).csv", "runs_2.jsonl", "cases.json", "test-cases.csv", "plan.yaml"]
+    "name",
+    ["runs (1).csv", "runs_2.jsonl", "cases.json", "my-cases.txt", "plan.yaml"],
 )
 def test_a_folders_file_that_could_change_the_decision_is_refused(name, write, refusal):
     path = write("week/runs.csv", RUNS)

@@ -112,3 +112,29 @@ def test_checking_twice_changes_nothing():
     for first, second in zip(once, check_tables(*once), strict=True):
         pd.testing.assert_frame_equal(first, second)
     pd.testing.assert_frame_equal(check_runs(once[1]), once[1])
+
+
+@pytest.mark.parametrize(
+    ("name", "crash", "harmless"),
+    [
+        ("error.message", "It broke", ""),
+        ("run.error.message", "It broke", "None"),
+        ("exception_type", "openai_RateLimitError", ""),
+        ("error_type", "Timeout", "hallucination"),
+        ("errorCode", 429, 0),
+        ("http_status", 503, 200),
+        ("failure_reason", "rate limited", "Wrong date"),
+        ("finish_reason", "error", "length"),
+        ("reason", "TimeoutError: 30 s", "Error in the sum"),
+    ],
+)
+def test_a_crash_under_another_heading_is_refused_and_a_reason_is_not(name, crash, harmless):
+    assert slots(**{name: harmless})["task_pass"].all()
+    with pytest.raises(ek.EvaluationError, match=f"row 3: '{name}' is"):
+        slots(**{name: [harmless] * 3 + [crash]})
+
+
+@pytest.mark.parametrize("name", ["judge_error", "eval_error"])
+def test_a_graders_http_code_is_a_breakdown_and_a_flag_is_not(name):
+    table = slots(task_met=0, **{name: [None, 0, 1, 503]})
+    assert table["task_met"].isna().tolist() == [False, False, False, True]

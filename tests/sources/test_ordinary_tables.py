@@ -61,11 +61,18 @@ def test_named_labels_succeed_in_any_case_and_other_words_fail(write, outcomes):
         "not_run",
         "#REF!",
         "grader failed",
+        "TBD",
+        "?",
     ],
 )
 def test_a_word_for_an_error_or_a_skip_is_not_a_fail(word, write, refusal):
     message = refusal(write("r.csv", labeled("good", word)), pass_label="good")
     assert "row 3" in message and "an error or a skip" in message
+
+
+def test_a_label_counts_with_a_full_stop_or_in_bold(write, outcomes):
+    path = write("r.csv", labeled("Good.", "**good**", "not good.", "good"))
+    assert outcomes(read_evaluation(path, pass_label="good")) == {"r": "1 1 0 1"}
 
 
 def test_an_error_row_may_say_so_in_place_of_its_label(write, outcomes):

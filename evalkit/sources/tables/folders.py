@@ -111,7 +111,8 @@ def account_for_neighbors(
     warnings, others = list(source.warnings), []
     for file in sorted(folder.glob("[!.~]*")):
         name = file.name.lower()
-        if not set(Path(name).suffixes) & _DATA or not file.is_file() or file.resolve() in used:
+        holds_data = set(Path(name).suffixes) & _DATA or name.endswith("cases.txt")
+        if not holds_data or not file.is_file() or file.resolve() in used:
             continue
         role = found[1] if (found := _ROLE.search(name)) else ""
         belongs = whole or path.stem.lower() == "runs" or name.startswith(("cases.", "plan."))

@@ -6,7 +6,14 @@ from pathlib import Path
 import pandas as pd
 
 from evalkit.checks.cells import read_names, read_numbers
-from evalkit.checks.headers import CASE_COLUMNS, COLUMNS, RUN_COLUMNS, is_copy, missing_column
+from evalkit.checks.headers import (
+    CASE_COLUMNS,
+    COLUMNS,
+    RUN_COLUMNS,
+    TEXT_COLUMNS,
+    is_copy,
+    missing_column,
+)
 from evalkit.checks.tables import (
     check_runs,
     grader_error_columns,
@@ -212,4 +219,15 @@ def _account_for_columns(
         for column, pattern in _SOUNDS_LIKE.items()
         if column not in present and re.search(pattern, header.lower())
     ]
+    for header in unused:
+        if header.lower().endswith(".confirmed") and "confirmed" not in present:
+            raise EvaluationError(
+                f"{table.name}: {quoted(header)} would not be read, and could change the decision. "
+                f"Give --column confirmed={header:.60}, or rename it if it means something else."
+            )
+        if any(is_copy(header, column) for column in ours if column not in TEXT_COLUMNS):
+            warnings.append(
+                f"{table.name}: {quoted(header)} seems to be a second copy of a column, and is "
+                "not used. Keep the one that counts, under the plain name."
+            )
     return notes, warnings

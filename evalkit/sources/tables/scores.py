@@ -14,8 +14,8 @@ from evalkit.words import counted, listing, quoted
 _BREAKDOWN = re.compile(
     r"^\W*(\w*(error|exception)|err|errored|crash(ed)?|time(d ?)?out|rate limit\w*|aborted"
     r"|(api|http|server|grader|grading|judge|parse|parsing|runtime) (error|fail\w*)"
-    r"|skip(ped)?|cancell?ed|pending|missing|un(graded|scored|parsed)"
-    r"|not (run|graded|scored|evaluated)|no (grade|score|label))\b|^#[a-z/0]+[!?]$"
+    r"|skip(ped)?|cancell?ed|pending|missing|tbd|to ?do|un(graded|scored|parsed|labell?ed|rated)"
+    r"|not (run|graded|scored|evaluated)|no (grade|score|label))\b|^#[a-z/0]+[!?]$|^\?+$"
 )
 _SUMMARY = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall")
 
@@ -56,7 +56,7 @@ def grade_words(
     runs: pd.DataFrame, cells: pd.Series, options: Options, name: str
 ) -> tuple[pd.Series, list[str]]:
     """Return task_met and a note. The --pass-label words succeed, and other filled labels fail."""
-    passing = {word.casefold() for word in options.pass_labels}
+    passing = set(map(_plain, options.pass_labels))
 
     def word(text: str) -> str | None:
         if _BREAKDOWN.search(text.casefold().replace("_", " ")):
@@ -64,10 +64,8 @@ def grade_words(
                 "That reports an error or a skip, which is neither a pass nor a fail. Leave the "
                 "label blank, and give the row the status error if the run crashed."
             )
-        text = re.sub(r"(?<=\d)\.0+$", "", text.casefold())  # pandas saves 5 as 5.0 beside a blank.
-        return None if text in BLANKS - passing else text
+        return None if text.casefold() in BLANKS - passing else _plain(text)
 
-    passing |= {re.sub(r"(?<=\d)\.0+$", "", text) for text in passing}
     words = read_cells(cells, name, word, "str")
     labels = words.isin(passing).astype("boolean").mask(words.isna())
     for version, own in words.groupby(runs["version_id"].array):
@@ -83,6 +81,11 @@ def grade_words(
         f"{name}: labels that succeed: {listing(word for word in found if word in passing)}. "
         f"Labels that fail: {listing((word for word in found if word not in passing), 30)}."
     ]
+
+
+def _plain(label: str) -> str:
+    """A judge may write "**Good.**" for good, and pandas saves 5 as 5.0 beside a blank."""
+    return re.sub(r"(?<=\d)\.0+$", "", label.casefold()).strip("*\"'").rstrip(".!") or label
 
 
 def refuse_summary_row(runs: pd.DataFrame, name: str) -> None:
