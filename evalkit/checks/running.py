@@ -10,6 +10,7 @@ import pandas as pd
 from evalkit.checks.cells import LABELS
 from evalkit.checks.headers import CASE_COLUMNS, squash
 from evalkit.checks.plan import check_size
+from evalkit.checks.slots import check_slice
 from evalkit.checks.tables import check_cases
 from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
@@ -36,6 +37,8 @@ def check_functions(versions: Any, grade: Any, plan: Any, executor: Any) -> None
 
 
 def _check_takes(function: Any, arguments: list[str], subject: str) -> None:
+    if inspect.isgeneratorfunction(function) or inspect.isasyncgenfunction(function):
+        raise EvaluationError(f"{subject} uses yield. Join the pieces, and return the whole.")
     try:
         inspect.signature(function, follow_wrapped=False).bind(*arguments)
     except TypeError as error:
@@ -57,11 +60,9 @@ def read_cases(cases: Any, plan: Plan) -> dict[str, dict[str, Any]]:
     ids = checked["case_id"]
     check_size(len(ids), len(plan.versions), len(plan.trial_ids))
     for name in [rule["slice"] for rule in plan.require if "slice" in rule]:
-        if name not in {str(value).strip() for value in checked.get("slice", [])}:
-            raise EvaluationError(
-                f"The plan requires the slice {quoted(name)}, and no case is in it."
-            )
-    by_id = dict(zip(ids, map(dict, rows or table.to_dict("records")), strict=True))
+        check_slice(checked.get("slice", pd.Series()).astype("str"), name)
+    given = zip(ids, rows or table.to_dict("records"), strict=True)
+    by_id = {name: {"case_id": name, **case} for name, case in given}  # The id may be the index.
     for name, case in by_id.items():
         try:
             plain(case)

@@ -70,7 +70,9 @@ def run_evaluation(
             reused = f"Reused {counted(len(done), 'saved result')}"
             print(f"{reused}{', graded again' if regrade else ''}. {len(jobs):,} left to run.")
         if jobs:
-            read_evaluation(saved.path)  # Any refusal should come before a run is paid for.
+            # Any refusal should come before a run is paid for. The evidence rule is set aside,
+            # since a measure that it requires may be in no row yet.
+            read_evaluation(saved.path, rule="demonstration")
         run_jobs(jobs, saved.add, executor, "Running")
 
         _warn(saved.rows, regrade)

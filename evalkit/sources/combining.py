@@ -10,7 +10,7 @@ from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
 from evalkit.sources.cases import declare_cases, join_cases
 from evalkit.sources.logs.headlines import explain_headlines
-from evalkit.sources.logs.shared_cases import keep_shared_cases
+from evalkit.sources.logs.left_out import keep_shared_cases, without_stopped_runs
 from evalkit.sources.settings import ROLES, changed_roles, choose_rule, override
 from evalkit.sources.source import UNNAMED, Source
 from evalkit.sources.trials import choose_trials, start_trials_together
@@ -56,6 +56,8 @@ def combine(
     known = {"cases": all(source.declares_cases for source in sources), "trials": trials_declared}
     models = {name: model for s in sources if s.log for name, model in s.log.models.items()}
     headlines = explain_headlines(sources, len(cases) * len(plan.trial_ids))
+    if plan.errors == "failures":
+        sources = [without_stopped_runs(source, notes) for source in sources]
     return Evaluation(
         cases,
         pd.concat([source.runs for source in sources], ignore_index=True),

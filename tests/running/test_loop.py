@@ -72,6 +72,22 @@ def test_cases_are_matched_by_their_headers_as_a_files_are(run):
     assert data.cases["confirmation_required"].tolist() == [True, False, False]
 
 
+def test_a_case_has_its_id_though_that_was_the_index(run):
+    data = run(lambda case, trace: case["case_id"], cases=pd.DataFrame(CASES).set_index("case_id"))
+    assert of_b(data, "response") == ["c1", "c2", "c3"]
+
+
+def test_a_run_goes_on_though_no_row_has_the_required_measure_yet(run, tmp_path):
+    def grade(case, response, trace):
+        return {"task_met": True, "cost": 1 / (case["input"] - 1)}
+
+    plan = ek.Plan("A", "B", rule="evidence", require=[{"measure": "cost", "max_ratio": 2}])
+    run(grade=grade, plan=plan)
+    runs = tmp_path / "runs.jsonl"
+    runs.write_bytes(runs.read_bytes().splitlines(keepends=True)[0])
+    assert of_b(run(grade=grade, plan=plan), "cost") == [None, 1, 0.5]
+
+
 def test_a_folder_that_would_not_read_is_refused_before_any_run(run, tmp_path):
     run()
     twice = (tmp_path / "runs.jsonl").read_bytes().splitlines(keepends=True)[0] * 2
@@ -280,6 +296,7 @@ def test_a_function_in_a_notebook_cell_is_watched_too(run_cell, tmp_path, capsys
         ({"plan": "plan.toml"}, "Give a Plan"),
         ({"plan": ek.Plan("A", "C")}, "a function for 'A' and 'C'"),
         ({"b": lambda case: 1}, r"Version 'B' must be a function of \(case, trace\)"),
+        ({"b": lambda case, trace: (yield "4")}, "Version 'B' uses yield"),
         ({"grade": "exact"}, "grade must be a function"),
         ({"executor": 8}, "must be an Executor"),
         ({"executor": ThreadPoolExecutor}, "must be an Executor"),

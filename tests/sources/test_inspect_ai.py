@@ -377,3 +377,36 @@ def test_an_entry_of_several_zstd_frames_is_read_and_checked(log, tmp_path, outc
     assert outcomes(read_evaluation(path)) == {"mockllm/new": "11 1E EE 10"}
     path.write_bytes(path.read_bytes().replace(b'"version": 2', b'"version": 1'))
     assert "damaged" in refusal(path)
+
+
+@pytest.mark.parametrize(
+    ("message", "letter"),
+    [
+        ('CancelledError("Cancelled via cancel scope 7ff0")', "-"),
+        ("RuntimeError('Sample errored: interrupted by operator')", "-"),
+        ("ValueError('The order was cancelled.')", "E"),
+    ],
+)
+def test_a_sample_stopped_from_outside_is_never_its_versions_failure(
+    message, letter, log, write, outcomes
+):
+    log["samples"][3]["error"]["message"] = message
+    path = write("log.json", log)
+    assert outcomes(read_evaluation(path)) == {"mockllm/new": "11 1E EE 10"}
+    data = read_evaluation(path, rule="evidence", errors="failures")
+    assert outcomes(data) == {"mockllm/new": f"11 1{letter} EE 10"}
+    assert ("cancelled or cut short" in data.notes[0]) == (letter == "-")
+
+
+@pytest.mark.parametrize(
+    ("limit", "letter"),
+    [
+        ({"type": "operator", "reason": "Sample completed: interrupted by operator"}, "U"),
+        ({"type": "operator"}, "U"),
+        ({"type": "operator", "reason": "Tool call approver requested termination."}, "0"),
+        ({"type": "token"}, "0"),
+    ],
+)
+def test_a_sample_that_an_operator_cut_short_is_ungraded(limit, letter, log, write, outcomes):
+    log["samples"][-1]["limit"] = limit
+    assert outcomes(read_evaluation(write("log.json", log)))["mockllm/new"][-1] == letter

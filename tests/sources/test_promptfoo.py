@@ -180,6 +180,11 @@ def one_check(load, write, outcomes):
         ("webhook", "Webhook returned false", "0"),
         ("llm-rubric", "API error: 429 Too Many Requests", "U"),
         ("factuality", "Factuality checker output did not match expected format: Hm", "U"),
+        ("llm-rubric", "Error: No candidates returned in API response.", "U"),
+        ("llm-rubric", "RateLimitExhaustedError: after 4 attempts", "U"),
+        ("llm-rubric", "Bedrock API invoke model error: throttled", "U"),
+        ("factuality", "fetch failed", "U"),
+        ("g-eval", "LLM-proposed evaluation steps are not in JSON format: Hm", "U"),
         ("not-similar:dot", "socket hang up", "U"),
         ("classifier", "Model is loading", "U"),
         ("classifier", "Classification toxic has score 0.00 < 0.5", "0"),
@@ -208,6 +213,7 @@ def test_a_grader_that_usually_spends_tokens_and_spent_none_was_down(one_check):
     assert one_check("llm-rubric", "Our proxy said no", usual) == "U"
     assert one_check("llm-rubric", "It is rude", usual, tokensUsed={"total": 80}) == "0"
     assert one_check("llm-rubric", "It is rude") == "0"
+    assert one_check("llm-rubric", "It has a factual error: the year") == "0"
 
 
 @pytest.mark.parametrize(
@@ -223,6 +229,14 @@ def test_an_error_after_a_reply_is_the_graders(fields, letter, load, write, outc
     failed = {"success": False, "gradingResult": None, "error": "Overloaded"}
     log["results"]["results"][1] |= failed | fields
     assert outcomes(read_evaluation(write("log.json", log))) == {"old": f"1 {letter} -"}
+
+
+def test_a_test_that_the_runs_deadline_cut_off_is_never_a_failure(load, write, outcomes):
+    log = load("filtered.json")
+    late = {"success": False, "failureReason": 2, "response": None, "gradingResult": None}
+    log["results"]["results"][1] |= late | {"error": "Evaluation exceeded max duration of 100ms"}
+    data = read_evaluation(write("log.json", log), rule="evidence", errors="failures")
+    assert outcomes(data) == {"old": "1 - -"}
 
 
 # What was meant to run.

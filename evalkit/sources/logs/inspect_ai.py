@@ -159,6 +159,10 @@ def _score(sample: Sample, scorer: str, key: str | None) -> tuple[float, float, 
     credit = 0.0 if unreadable else number
     if sample.get("invalidation"):
         return math.nan, credit, "The sample was invalidated."
+    limit = sample.get("limit") or {}
+    # An approval policy that ends a sample is an operator too, and gives a reason of its own.
+    if limit.get("type") == "operator" and "interrupted" in (limit.get("reason") or "interrupted"):
+        return math.nan, credit, "An operator stopped the sample before it was scored."
     failed = score.get("reason") in ("grader_failed", "scoring_failed")
     if (failed or explanation.startswith(_NO_GRADE)) and not score.get("history"):  # or edited
         number = math.nan

@@ -98,7 +98,7 @@ def condense(sample: Sample) -> Sample:
     seconds = sample.get("working_time") or sample.get("total_time")
     if seconds and start is not None:
         seconds = min(seconds, events[start].get("working_start") or seconds)
-    kept = ("id", "epoch", "target", "choices", "metadata", "error", "invalidation")
+    kept = ("id", "epoch", "target", "choices", "metadata", "error", "invalidation", "limit")
     return {key: sample[key] for key in kept if key in sample} | {
         "input": _attach(sample.get("input"), stored),
         "output": _attach(sample.get("output"), stored),

@@ -20,6 +20,7 @@ _BROKE = re.compile(
     r"|(\w+ )?API (call |response )?error|Rate limit(ed| exceeded)|Request (failed|timed)"
     r"|No output$|Scoring function error|Assertion aggregation error|[\w-]+ assertion requires"
     r"|Provider (does not have|did not supply)|Some grading calls failed|Search rubric evaluation"
+    r"|\w*(Error|Exception): |\w+ API [\w ]*error: |(HTTP call|fetch) failed|LLM-proposed "
 )
 # These checks ask a model, and word their verdicts one way. Any other reason is that model's error.
 _VERDICTS = {

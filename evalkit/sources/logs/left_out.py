@@ -1,4 +1,4 @@
-"""Leave out the cases that a log's plan never meant for one of the compared versions."""
+"""Leave out, with a note, what a log holds that is no result of the compared versions."""
 
 from dataclasses import replace
 
@@ -6,9 +6,12 @@ from evalkit.errors import EvaluationError
 from evalkit.sources.source import Source
 from evalkit.words import counted, listing
 
+# What Inspect and promptfoo save as an error when they, or a person, stop a sample from outside.
+_STOPPED = r"CancelledError\(|.*: interrupted by operator|Evaluation exceeded max duration"
+
 
 def keep_shared_cases(sources: list[Source], versions: list[str], notes: list[str]) -> list[Source]:
-    """Return the sources without those cases, and add a note that says how they went."""
+    """Return the sources without the cases that a plan never meant for one of the versions."""
     logs = [source.log for source in sources if source.log]
     unshared = {case for log in logs for name in versions for case in log.not_meant.get(name, ())}
     kept = []
@@ -32,3 +35,14 @@ def keep_shared_cases(sources: list[Source], versions: list[str], notes: list[st
             source = replace(source, cases=source.cases[~cases], runs=source.runs[~runs], log=log)
         kept.append(source)
     return kept
+
+
+def without_stopped_runs(source: Source, notes: list[str]) -> Source:
+    """Where errors count as failures, a version must not answer for someone's Ctrl-C."""
+    if not source.log or not (stopped := source.runs["error"].str.match(_STOPPED)).any():
+        return source
+    notes.append(
+        f"{source.name} has {counted(stopped.sum(), 'error')} from a run that was cancelled or cut "
+        "short. That is no failure of the version, so each counts as missing."
+    )
+    return replace(source, runs=source.runs[~stopped])
