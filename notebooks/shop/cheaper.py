@@ -1,0 +1,99 @@
+"""Lesson 18's versions of the assistant, its plans and its pilots. Read this after the lesson."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+import evalkit as ek
+from shop.chat import Chat, Recorder
+from shop.faults import truth
+from shop.repairs import AsksUnlessPlain
+
+PILOT_CASES = 30
+T_MULTIPLIER = 2.0452  # Lesson 09's "about two", for that many cases.
+TEAM_LIMITS = {
+    "margin": -0.05,
+    "require": [
+        {"slice": "cancel", "margin": -0.1},
+        {"slice": "address", "margin": -0.1},
+        {"measure": "cost", "max_ratio": 0.7},
+    ],
+}
+
+
+class Large(AsksUnlessPlain):
+    """The version in use. It is slow, and some of its last replies come too late."""
+
+    def respond(self, chat: Chat) -> str:
+        reply = super().respond(chat)
+        if chat.luck("slow") < 0.08:
+            raise TimeoutError("The reply came too late.")
+        return reply
+
+
+class Small(AsksUnlessPlain):
+    """Half the price, and better at noticing questions. It drops house numbers, and it loops."""
+
+    price = 2.0
+    attention = 0.55
+    most_calls = 160
+
+    def respond(self, chat: Chat) -> str:
+        if chat.luck("loop") < 0.02:
+            for _ in range(self.most_calls):
+                chat.look_up(chat.orders[0])
+            raise RuntimeError(f"Stopped after {self.most_calls} tool calls.")
+        return super().respond(chat)
+
+    def new_value(self, chat: Chat, action: str, message: str) -> str:
+        value = super().new_value(chat, action, message)
+        return value.lstrip("0123456789 ") if action == "address" else value
+
+
+class Mended(Small):
+    """The small model, with a low cap on tool calls. A change of address goes to the large one."""
+
+    most_calls = 10
+
+    def __call__(self, case: Mapping[str, Any], trace: Recorder) -> str:
+        if case["want"] == "address":
+            return Large(self.seed)(case, trace)
+        return super().__call__(case, trace)
+
+
+def grade(case: Mapping[str, Any], response: str | None, trace: ek.Trace) -> dict[str, Any]:
+    """Return a run's true labels, and its cost. A run that crashed has a cost too."""
+    found = truth(case, trace)
+    return {name: found[name] for name in ["task_met", "confirmed", "cost"]}
+
+
+def plan_for(candidate: str, limits: Mapping[str, Any] = TEAM_LIMITS) -> ek.Plan:
+    """Return the plan with these limits, or with the team's while yours still hold a blank."""
+    if _has_blank(limits):
+        print("Your limits still hold `...`, so this uses the team's. Fill them in to use yours.")
+        limits = TEAM_LIMITS
+    settings: dict[str, Any] = {"rule": "evidence", "errors": "failures", **limits}
+    return ek.Plan("large", candidate, **settings)
+
+
+def pilots(costs: pd.DataFrame, count: int = 2000, seed: int = 0) -> pd.DataFrame:
+    """Draw small evaluations from `costs`, which has a row per case and a column per version.
+
+    A row of the result is a pilot: its `ratio` of mean costs, and the `low` and `high` ends that
+    `release_decision` would give it.
+    """
+    drawn = np.random.RandomState(seed).randint(len(costs), size=(count, PILOT_CASES))
+    old, new = (pd.DataFrame(costs[name].to_numpy(float)[drawn].T) for name in ["large", "small"])
+    ratio = new.mean() / old.mean()
+    reach = T_MULTIPLIER * (new / new.mean() - old / old.mean()).std() / PILOT_CASES**0.5
+    return pd.DataFrame(
+        {"ratio": ratio, "low": ratio / np.exp(reach), "high": ratio * np.exp(reach)}
+    )
+
+
+def _has_blank(value: Any) -> bool:
+    if isinstance(value, Mapping):
+        value = list(value.values())
+    return any(map(_has_blank, value)) if isinstance(value, list | tuple) else value is ...
