@@ -68,13 +68,12 @@ def no_gain(successes: pd.Series, plan: Plan, has_gaps: bool) -> Reason:
 
 def how_to_finish(gaps: pd.DataFrame) -> str:
     """Retrying only the runs that went badly would hide a version's crashes (lesson 01)."""
-    step = f"Finish {name_slots(gaps)}."
-    if (gaps["status"] != "completed").any():
-        step += (
-            " Find out why a run crashed or was lost, mend that, and run both versions again in "
-            "full: retrying those slots alone would hide the failures."
-        )
-    return step
+    if (gaps["status"] == "completed").all():
+        return f"Grade {name_slots(gaps)}."
+    return (
+        f"Find out what kept {name_slots(gaps)} from finishing. Mend that, and run both versions "
+        "again in full: retrying those slots alone would hide the failures."
+    )
 
 
 def how_to_confirm(unknown: pd.DataFrame) -> str:

@@ -179,10 +179,10 @@ def test_many_small_groups_cannot_outvote_a_larger_loss(slots_of, large):
 @pytest.mark.parametrize(
     ("patterns", "rule", "step"),
     [
-        (["F P", "P -"], "demonstration", "Finish 1 slot (B on c001, trial 1)."),
+        (["F P", "P -"], "demonstration", "what kept 1 slot (B on c001, trial 1) from"),
         (["F P", "P E"], "demonstration", "retrying those slots alone would hide the failures"),
         (["P P"], "demonstration", "Improve B"),
-        (["F P"] * 6 + ["P U"] * 2 + ["P P"] * 9, "evidence", "Finish 2 slots (B on c006"),
+        (["F P"] * 6 + ["P U"] * 2 + ["P P"] * 9, "evidence", "Grade 2 slots (B on c006"),
         (["F P"] * 3 + ["P F"] + ["P P"] * 16, "evidence", "roughly 170 cases"),
         (["F P"] * 3 + ["P -"] + ["P P"] * 16, "evidence", "That alone cannot give a pass."),
         (["F P", "P F"] * 5, "evidence", "more cases are unlikely"),
