@@ -202,7 +202,7 @@ def test_each_view_gives_the_files_the_headline_and_the_cause_of_the_errors(logs
         )
         assert "tool-logs/old.eval, tool-logs/new.eval" in text and str(DATA) not in text
         assert "The policy lookup did not answer within 30 seconds" in text
-        assert "What would settle it" in text and "Finish 32 slots" in text
+        assert "What would settle it" in text and "what kept 32 slots" in text
 
 
 def test_every_changed_case_is_on_the_page(logs):
