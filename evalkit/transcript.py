@@ -73,6 +73,8 @@ def _lines(part: Any, who: str = "step") -> list[Line]:
     kind = str(part.get("type", ""))
     if kind.startswith(("image", "input_image", "audio", "input_audio", "thinking", "reasoning")):
         return [(who, f"[{kind}]")]
+    if "arguments" in part and isinstance(part.get("function"), str):  # Inspect's tool call.
+        part = part | {"name": part["function"]}
     if "name" in part and (given := {"arguments", "args", "input"} & {*part}):
         arguments = part[min(given)]
         return [("call", f"{part['name']}({_pairs(_arguments(arguments))})")]

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalkit.checks.cells import LABELS
+from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
 
 METHODS = ("platt", "isotonic", "none")
@@ -113,17 +114,11 @@ def check_context(context: Mapping[str, Any]) -> dict[str, Any]:
             f"context is {context!r}. Give a dict of all that produced the scores, {example}."
         )
     try:
-        return json.loads(json.dumps(dict(context), allow_nan=False, default=_plain))
+        return json.loads(json.dumps(dict(context), allow_nan=False, default=plain))
     except (TypeError, ValueError) as error:
         raise EvaluationError(
             f"context cannot be saved ({error}). Use text, finite numbers and lists, {example}."
         ) from None
-
-
-def _plain(value: Any) -> Any:
-    if isinstance(value, np.generic):
-        return value.item()
-    raise TypeError(f"it holds a {type(value).__name__}")
 
 
 def _refuse(column: pd.Series, bad: np.ndarray, remedy: str) -> None:

@@ -2,13 +2,12 @@
 
 import json
 import os
-import re
 from pathlib import Path
 from typing import Any
 
 from evalkit.checks.traces import plain
 from evalkit.errors import EvaluationError
-from evalkit.files import check_file_size, decode, write_whole
+from evalkit.files import check_file_size, decode, json_values, write_whole
 
 Line = dict[str, Any]
 FORMAT = 1
@@ -40,32 +39,22 @@ def write_trace(path: str | os.PathLike[str], header: Line, steps: list[Line]) -
 def read_trace(path: str | os.PathLike[str]) -> tuple[Line, list[Line]]:
     """Return a saved trace's header and steps, or say which line is at fault."""
     check_file_size(Path(path).stat().st_size, f"{path} is")
-    text = decode(Path(path).read_bytes())
+    text = decode(Path(path).read_bytes()).replace("\r\n", "\n").replace("\r", "\n")
     header: Line = {}
     steps: list[Line] = []
-    last = 0
-    # Not splitlines, which also splits at characters that JSON allows inside text.
-    for number, line in enumerate(re.split(r"\r\n?|\n", text), start=1):
-        if not line.strip():
-            continue
-        last = number
+    for number, line in json_values(text, str(path)):
         try:
             if header:
-                steps.append(_step(json.loads(line), len(steps) + 1))
+                steps.append(_step(line, len(steps) + 1))
             else:
-                header = _header(json.loads(line))
-        except (json.JSONDecodeError, RecursionError):
-            raise EvaluationError(
-                f"{path}, line {number}: the line is not complete JSON. The file is cut off, "
-                f"edited or no trace.\n{REMEDY}"
-            ) from None
+                header = _header(line)
         except ValueError as error:
             raise EvaluationError(f"{path}, line {number}: {error}") from None
     if not header:
         raise EvaluationError(f"{path}: the file is empty.\n{REMEDY}")
     if len(steps) != header["steps"]:
         raise EvaluationError(
-            f"{path}, line {last}: the file ends after step {len(steps)}, but its header counts "
+            f"{path}, line {number}: the file ends after step {len(steps)}, but its header counts "
             f"{header['steps']}. It was cut off or edited.\n{REMEDY}"
         )
     return header, steps

@@ -263,10 +263,9 @@ def test_amounts_and_steps_are_the_versions_own(name, logs):
     assert runs["asked"].dropna().to_dict() == {"tool": 0, "plain": 1, "cached": 1}
     assert data.models == {"mockllm/agent": "mockllm/agent"}
 
-    (steps,) = runs["steps"].dropna().map(json.loads)
-    assert [step["role"] for step in steps] == ["user", "assistant", "tool", "assistant"]
-    assert steps[1]["tool_calls"][0]["function"] == {"name": "refund", "arguments": '{"order": 7}'}
-    assert steps[2]["content"].startswith("Refunded order 7.")
+    (steps,) = runs["steps"].dropna()
+    assert "\ncall: refund(order=7)\nresult: Refunded order 7." in steps
+    assert steps.startswith("user: Refund order 7.") and steps.endswith("\nassistant: Done.")
 
 
 def test_calls_after_an_agent_scored_its_own_attempt_still_count(log, write):
@@ -281,8 +280,8 @@ def test_worked_examples_are_no_steps_and_a_long_step_is_cut(log, write):
     reply = {"role": "assistant", "content": "x" * 2500}
     log["samples"][0]["messages"] = [*example, reply]
     log["samples"][1]["messages"] = [reply, {"role": "user", "content": "Sure?"}, reply]
-    (steps,) = read_evaluation(write("log.json", log)).runs["steps"].dropna().map(json.loads)
-    assert steps[0]["content"] == "x" * 2000 + " [and 500 more characters]"
+    (steps,) = read_evaluation(write("log.json", log)).runs["steps"].dropna()
+    assert "x\nuser: Sure?\nassistant: x" in steps and len(steps) < 1000
 
 
 def test_a_scorer_can_stand_for_confirmed(logs, refusal):

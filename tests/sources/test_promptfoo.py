@@ -355,15 +355,10 @@ def test_an_amount_that_is_unknown_cached_or_of_an_error_is_blank(logs):
 
 def test_tool_calls_become_steps(logs):
     runs = read_evaluation(logs / "promptfoo" / "agent.json").runs.set_index("case_id")
-    steps = runs["steps"].dropna().map(json.loads)
-    assert steps.index.tolist() == ["calls", "called"]
-    for messages in steps:
-        call = messages[0]["tool_calls"][0]["function"]
-        assert call == {"name": "refund", "arguments": '{"order": 7}'}
-    assert [(m["role"], m["content"]) for m in steps["called"][1:]] == [
-        ("tool", "Refunded."),
-        ("assistant", "Done."),
-    ]
+    assert runs["steps"].dropna().to_dict() == {
+        "calls": "call: refund(order=7)",
+        "called": "call: refund(order=7)\nresult: Refunded.\nassistant: Done.",
+    }
 
 
 def test_a_metric_named_like_one_of_our_columns_does_not_take_its_place(load, write):

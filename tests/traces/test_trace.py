@@ -179,7 +179,7 @@ BAD_FILES = {
     "empty": "",
     "line 1: the file has format 2, from a newer evalkit": edited('"format": 1', '"format": 2'),
     "line 1: this is not a trace": '{"format": 1, "signal": "a calibration record"}',
-    "line 1: the line is not complete JSON": "[" * 100_000,
+    "line 1: the data are nested too deeply": "[" * 100_000,
     "line 3: found step 3 where step 2 belongs": "\n".join(LINES[:2] + LINES[3:]),
     "line 8: a second trace begins": "\n".join(LINES * 2),
     "line 4: type 'other'": edited('"type": "event"', '"type": "other"'),

@@ -9,8 +9,9 @@ from typing import Any
 
 import pandas as pd
 
+from evalkit.checks.cells import LABELS
 from evalkit.checks.headers import COLUMNS, squash
-from evalkit.checks.plan import MAX_SLOTS
+from evalkit.checks.plan import check_size
 from evalkit.checks.tables import check_runs
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import Options, Source
@@ -22,11 +23,7 @@ _MOST_SCORERS = 50  # past this, as when each sample names its own, only those a
 # A scorer with one of these names gets the column NAME_score.
 _TAKEN = {squash(name) for name in (*COLUMNS, *AMOUNTS, "grader_message")}
 _SLICE_FIELDS = ("slice", "category", "subject", "topic")
-_WORDS = {
-    **{"c": 1.0, "p": 0.5, "i": 0.0, "n": 0.0},  # correct, partial, incorrect, no answer
-    **dict.fromkeys(["true", "yes", "pass", "correct"], 1.0),
-    **dict.fromkeys(["false", "no", "fail", "incorrect"], 0.0),
-}
+_WORDS = {**LABELS, "c": 1, "p": 0.5, "i": 0, "n": 0}  # correct, partial, incorrect, no answer
 
 
 @dataclass(frozen=True, slots=True)
@@ -88,23 +85,14 @@ def choose_metric(
 
 def read_score(value: Any) -> float:
     """Return a logged score as a number, or NaN where it is not one."""
-    if isinstance(value, str) and value.strip().lower() in _WORDS:
-        return _WORDS[value.strip().lower()]
+    if isinstance(value, str):
+        value = _WORDS.get(value.strip().lower(), value)
     try:
         return float(value)
     except OverflowError:
         return math.inf
     except (TypeError, ValueError):
         return math.nan
-
-
-def check_count(cases: int, path: Path) -> int:
-    """Refuse a stated number of cases that is past the limit, before anything is built from it."""
-    if cases > MAX_SLOTS:
-        raise EvaluationError(
-            f"{path} plans {cases:,} cases, and the limit is {MAX_SLOTS:,}. Split the evaluation."
-        )
-    return cases
 
 
 def build_source(
@@ -116,7 +104,7 @@ def build_source(
     **details: Any,
 ) -> Source:
     """Return the log as the tables that a folder would hold. `details` are Source's fields."""
-    check_count(details["log"].planned_cases, path)
+    check_size(details["log"].planned_cases, versions=1, trials=1)
     scorers = list(dict.fromkeys(name for result in results for name in result.scores))
     measures = _measures(results, scorers, options, path)
     runs = _runs(results, options.pass_at).assign(**measures)

@@ -15,17 +15,11 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
+from evalkit.checks.plan import check_size
 from evalkit.errors import EvaluationError
 from evalkit.files import json_values, read_text
 from evalkit.progress import progress
-from evalkit.sources.logs.common import (
-    Case,
-    Result,
-    build_source,
-    check_count,
-    choose_metric,
-    read_score,
-)
+from evalkit.sources.logs.common import Case, Result, build_source, choose_metric, read_score
 from evalkit.sources.logs.headlines import check_headline
 from evalkit.sources.logs.lm_eval_texts import likelihoods, read_texts
 from evalkit.sources.source import UNNAMED, Headline, Log, Options, Source
@@ -91,7 +85,8 @@ def read_lm_eval(
     sizes = {task: n.get("effective") for task, n in (summary.get("n-samples") or {}).items()}
     # One samples file stands for its own task. A folder or a results file stands for them all.
     planned = {task: sizes.get(task) for task in (named if files == [path] else sizes | named)}
-    total = check_count(sum(filter(None, planned.values())), path)
+    total = sum(filter(None, planned.values()))
+    check_size(total, versions=1, trials=1)
     tasks = {}
     for name, file in named.items():
         rows, metric, kind = _read_rows(file, text, name, summary, options)

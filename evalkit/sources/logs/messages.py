@@ -1,12 +1,11 @@
 """Texts from a log, made fit to show: chat messages, tool calls and error messages."""
 
-import json
 import re
 from typing import Any
 
 from evalkit.sources.tables.records import cell_text
+from evalkit.transcript import transcript
 
-_LONGEST = 2000  # characters of one message or argument; a tool can return a whole file
 _TRACEBACK = re.compile(r"Stack Trace:|Traceback \(most recent call last\)|\n\s+at \S")
 # What differs between two errors of one cause: addresses in memory, request ids and UUIDs.
 _UNIQUE = re.compile(r"\b(0x[\da-f]{6,}|req_\w{8,}|[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12})\b")
@@ -25,38 +24,11 @@ def message_text(content: Any) -> str:
 
 
 def write_steps(messages: list[dict[str, Any]]) -> str:
-    """Return JSON chat messages in OpenAI's shape, or "" for one reply with no tool call."""
+    """Return chat messages as a short transcript, or "" for one reply with no tool call."""
     replies = [m for m in messages if m.get("role") == "assistant" and m.get("source") != "input"]
     if len(replies) < 2 and not any(reply.get("tool_calls") for reply in replies):
         return ""
-    steps = []
-    for message in messages:
-        step = {"role": message.get("role"), "content": _cut(message_text(message.get("content")))}
-        if isinstance(error := message.get("error"), dict):
-            step["content"] = _cut(f"Error: {cell_text(error.get('message'))}")
-        if message.get("tool_calls"):
-            step["tool_calls"] = [_call(call) for call in message["tool_calls"]]
-        if message.get("tool_call_id"):
-            step["tool_call_id"] = message["tool_call_id"]
-        steps.append(step)
-    return cell_text(steps)
-
-
-def _call(call: dict[str, Any]) -> dict[str, Any]:
-    """Take a tool call as OpenAI, Anthropic or Inspect writes it."""
-    named = call["function"] if isinstance(call.get("function"), dict) else call
-    arguments = named.get("arguments", named.get("input", {}))
-    if isinstance(arguments, dict):
-        arguments = {name: _cut(value) for name, value in arguments.items()}
-    text = _cut(arguments) if isinstance(arguments, str) else json.dumps(arguments)
-    function = {"name": named.get("name") or named.get("function"), "arguments": text}
-    return {"id": call.get("id"), "type": "function", "function": function}
-
-
-def _cut(value: Any) -> Any:
-    text = cell_text(value)
-    over = len(text) - _LONGEST
-    return f"{text[:_LONGEST]} [and {over:,} more characters]" if over > 0 else value
+    return cell_text(transcript(messages))
 
 
 def cause(message: Any) -> str:

@@ -35,11 +35,10 @@ def read_promptfoo(log: dict[str, Any], path: Path, options: Options) -> Source:
     """Read an output file. Its plan is its tests times its repeats."""
     summary, config = log["results"], log.get("config") or {}
     if (stated := summary.get("version", RESULTS_VERSION)) not in (3, "3"):
+        remedy = f"Update promptfoo. {SAVE_JSON}" if stated in (1, 2) else "Update evalkit."
         raise EvaluationError(
             f"{path} holds promptfoo results of format {stated!r:.20}, and this evalkit reads "
-            f"format {RESULTS_VERSION}. Update {'promptfoo' if stated in (1, 2) else 'evalkit'}. "
-            + SAVE_JSON
-            * (stated in (1, 2))
+            f"format {RESULTS_VERSION}. {remedy}"
         )
     rows: list[Row] = summary["results"]
     columns = _columns(summary, rows, path)
@@ -73,7 +72,15 @@ def read_promptfoo(log: dict[str, Any], path: Path, options: Options) -> Source:
         )
         results.append(result)
     headlines = _headlines(columns, versions, results, options.pass_at)
-    notes = plan.notes + _notes(rows, results, headlines, by_score, path)
+    notes = plan.notes + ([] if by_score else _partial_scores(results, path))
+    if any((test.get("options") or {}).get("transform") for test in plan.tests.values()):
+        notes.append(f"{path} saves each response as its test's transform left it.")
+    if len({headline.value for headline in headlines.values()}) > 1:
+        overall = sum(result.credit for result in results) / len(results)
+        notes.append(
+            f"promptfoo's overall pass rate for {path}, {overall:.1%}, pools its "
+            f"{len(headlines)} versions. Here each is scored apart."
+        )
     return build_source(
         path,
         options,
@@ -174,9 +181,8 @@ def _steps(reply: dict[str, Any]) -> str:
     if messages := objects(saved.get("messages")):
         return write_steps(messages)
     for call in objects(saved.get("toolCalls")):
-        result = cell_text(call.get("output", call.get("result")))
         messages += [{"role": "assistant", "tool_calls": [call]}]
-        messages += [{"role": "tool", "content": result, "tool_call_id": call.get("id")}]
+        messages += [{"role": "tool", "content": call.get("output", call.get("result"))}]
     parts = [part for item in objects(output) for part in objects(item.get("tool_calls")) or [item]]
     calls = [p for p in parts if objects(p.get("function")) or p.get("type") == "tool_use"]
     last = {"role": "assistant", "content": "" if calls else cell_text(output), "tool_calls": calls}
@@ -196,27 +202,12 @@ def _headlines(
     return headlines
 
 
-def _notes(
-    rows: list[Row],
-    results: list[Result],
-    headlines: dict[str, Headline],
-    by_score: bool,
-    path: Path,
-) -> list[str]:
-    notes = []
+def _partial_scores(results: list[Result], path: Path) -> list[str]:
     partial = Counter(result.label(None) for result in results if 0 < result.scores["score"] < 1)
-    if not by_score and (count := partial[True] + partial[False]):
-        notes.append(
-            f"{path} has {counted(count, 'partial score')}: {partial[True]:,} passed and "
-            f"{partial[False]:,} failed by promptfoo's own assertions and thresholds, which are "
-            "followed here. --pass-at X judges by the score instead."
-        )
-    if any(((row.get("testCase") or {}).get("options") or {}).get("transform") for row in rows):
-        notes.append(f"{path} saves each response as its test's transform left it.")
-    if len({headline.value for headline in headlines.values()}) > 1:
-        overall = sum(result.credit for result in results) / len(results)
-        notes.append(
-            f"promptfoo's overall pass rate for {path}, {overall:.1%}, pools its "
-            f"{len(headlines)} versions. Here each is scored apart."
-        )
-    return notes
+    if not (count := partial[True] + partial[False]):
+        return []
+    return [
+        f"{path} has {counted(count, 'partial score')}: {partial[True]:,} passed and "
+        f"{partial[False]:,} failed by promptfoo's own assertions and thresholds, which are "
+        "followed here. --pass-at X judges by the score instead."
+    ]

@@ -42,9 +42,9 @@ _THRESHOLD = re.compile(r"Aggregate score \S+ [≥<] (\S+) threshold")
 class Grading(NamedTuple):
     """How one row went. A number is NaN where a breakdown leaves it open."""
 
-    verdict: float  # 1 or 0
-    score: float
-    scores: dict[str, float]  # the named metrics
+    verdict: float = math.nan  # 1 or 0
+    score: float = math.nan
+    scores: dict[str, float] = {}  # the named metrics
     message: str = ""
     error: str | None = None  # of the provider
 
@@ -64,10 +64,10 @@ def read_grading(row: dict[str, Any], metered: set[str]) -> Grading:
     if kind == _ERROR or (error and not whole and kind != _ASSERTION_FAILED):
         answered = reply.get("output") is not None and not reply.get("error")
         if answered or _THROWN_IN_GRADING.search(error):
-            return Grading(math.nan, math.nan, {}, cause(error))
-        return Grading(math.nan, math.nan, {}, error=cause(error))
+            return Grading(message=cause(error))
+        return Grading(error=cause(error))
     if whole.get("reason") == "No assertions" or (not whole and test.get("assert") == []):
-        return Grading(math.nan, math.nan, {}, "The test has no assertions.")
+        return Grading(message="The test has no assertions.")
 
     verdict, score = read_score(row["success"]), read_score(row.get("score"))
     scores = {name: read_score(value) for name, value in (row.get("namedScores") or {}).items()}
@@ -75,9 +75,9 @@ def read_grading(row: dict[str, Any], metered: set[str]) -> Grading:
         kinds = {_kind({"assertion": check}) for check in test.get("assert") or []}
         worded = re.match("|".join(["Expected ", *_VERDICTS.values()]), error)
         if _BROKE.match(error) or (not worded and kinds & {*_VERDICTS, *_FREE_TEXT}):
-            return Grading(math.nan, math.nan, {}, cause(error))
+            return Grading(message=cause(error))
     if re.match("Scoring function error|Assertion aggregation", cell_text(whole.get("reason"))):
-        return Grading(math.nan, math.nan, {}, cause(whole["reason"]))
+        return Grading(message=cause(whole["reason"]))
     leaves = list(_leaves(whole))
     broken = [check for check in leaves if _is_broken(check, metered)]
     if not broken:
