@@ -48,7 +48,7 @@ def test_a_file_cut_at_any_byte_is_taken_up_from_its_whole_rows(tmp_path, monkey
     run_two()
     both, whole = calls.copy(), (tmp_path / "runs.jsonl").read_bytes()
     # Hundreds of calls, so the steps that have tests of their own are left out.
-    monkeypatch.setattr(loop, "read_evaluation", lambda path: None)
+    monkeypatch.setattr(loop, "read_evaluation", lambda path, **_: None)
     monkeypatch.setattr(loop, "read_cases", lambda *_: {c["case_id"]: c for c in CASES[:2]})
     for size in range(len(whole) + 1):
         (tmp_path / "runs.jsonl").write_bytes(whole[:size])

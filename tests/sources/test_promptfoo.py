@@ -75,6 +75,20 @@ def test_thresholds_partial_scores_and_broken_graders(options, expected, logs, o
     assert outcomes(data) == {"old": expected}
 
 
+@pytest.mark.parametrize(
+    ("scores", "saved", "letter"),
+    [([1, 0], 1, "0"), ([1, 0], 0.5, "0"), ([1, 1], 2, "1"), ([1, 1], 1, "1")],
+)
+def test_a_metric_of_two_checks_needs_both_whether_it_is_their_sum_or_mean(
+    scores, saved, letter, load, write, outcomes
+):
+    log = load("filtered.json")
+    row = log["results"]["results"][0]
+    checks = [{"pass": bool(s), "score": s, "assertion": {"metric": "facts"}} for s in scores]
+    row["namedScores"], row["gradingResult"]["componentResults"] = {"facts": saved}, checks
+    assert outcomes(read_evaluation(write("log.json", log), metric="facts"))["old"][0] == letter
+
+
 def test_a_test_that_never_ran_stays_in_the_plan(logs, load, write, outcomes):
     data = read_evaluation(logs / "promptfoo" / "filtered.json")
     assert outcomes(data) == {"old": "1 1 -"}

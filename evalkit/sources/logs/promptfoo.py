@@ -13,7 +13,7 @@ from evalkit.errors import EvaluationError
 from evalkit.sources.logs.common import Case, Result, build_source, choose_metric, read_score
 from evalkit.sources.logs.headlines import check_headline
 from evalkit.sources.logs.messages import write_steps
-from evalkit.sources.logs.promptfoo_checks import fill, metered_graders, read_grading
+from evalkit.sources.logs.promptfoo_checks import as_a_mean, fill, metered_graders, read_grading
 from evalkit.sources.logs.promptfoo_plan import Column, Row, find_plan, not_meant
 from evalkit.sources.source import Headline, Log, Options, Source
 from evalkit.sources.tables.records import cell_text
@@ -54,6 +54,8 @@ def read_promptfoo(log: dict[str, Any], path: Path, options: Options) -> Source:
     for number, row in enumerate(rows, 1):
         grading, reply = read_grading(row, metered), row.get("response") or {}
         score = grading.scores.get(metric, math.nan) if metric else grading.score
+        if metric and options.pass_at is None:
+            score = as_a_mean(row, metric, score)
         unscored = f"It has no score for {quoted(metric)}." if metric else "It has no score."
         case, trial = plan.slots[row["testIdx"]]
         result = Result(

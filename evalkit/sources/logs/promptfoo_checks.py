@@ -78,11 +78,15 @@ def read_grading(row: dict[str, Any], metered: set[str]) -> Grading:
             return Grading(message=cause(error))
     if re.match("Scoring function error|Assertion aggregation", cell_text(whole.get("reason"))):
         return Grading(message=cause(whole["reason"]))
-    leaves = list(_leaves(whole))
-    broken = [check for check in leaves if _is_broken(check, metered)]
-    if not broken:
-        return Grading(verdict, score, scores)
+    if broken := [check for check in _leaves(whole) if _is_broken(check, metered)]:
+        return _what_stands(Grading(verdict, score, scores), whole, test, broken)
+    return Grading(verdict, score, scores)
 
+
+def _what_stands(saved: Grading, whole: Check, test: Check, broken: list[Check]) -> Grading:
+    """Return what was saved, less all that the broken checks could have changed."""
+    verdict, score, scores, *_ = saved
+    leaves = list(_leaves(whole))
     # The verdict stands if it would be the same had those checks all passed, or all failed.
     ends = {_settle(whole, broken, passing)[0] for passing in (False, True)}
     if ends != {bool(verdict)} or len(broken) == len(leaves) or test.get("assertScoringFunction"):
@@ -100,6 +104,16 @@ def read_grading(row: dict[str, Any], metered: set[str]) -> Grading:
     if any(_settings(check).get("weight") != 0 for check in broken) or math.isnan(verdict):
         score = math.nan
     return Grading(verdict, score, scores, cause(broken[0].get("reason")))
+
+
+def as_a_mean(row: dict[str, Any], metric: str, value: float) -> float:
+    """Older releases add up the checks that share a metric, so one pass in two would reach 1."""
+    scores = [
+        read_score(check.get("score"))
+        for check in _leaves(row.get("gradingResult") or {})
+        if fill(_settings(check).get("metric"), row.get("vars") or {}) == metric
+    ]
+    return value / len(scores) if scores and math.isclose(value, sum(scores)) else value
 
 
 def fill(template: Any, variables: dict[str, Any]) -> str:
