@@ -1,0 +1,187 @@
+"""The project: its truth, its marks on three seeds, and the cause that it gives for a mistake."""
+
+from dataclasses import replace
+from functools import cache
+
+import pandas as pd
+import pytest
+
+import evalkit as ek
+from scripts import project_figures as figures
+from shop.project.candidates import KINDS, Candidate, baseline, candidates
+from shop.project.diagnosis import Side
+from shop.project.entry import read_entry
+from shop.project.marking import mark_one
+from shop.project.result import Result
+from shop.project.running import decide, graded, run_all, truly_graded
+from shop.project.standard import Truth, truths
+
+SEEDS = ["1", "2", "3"]
+BETTER = {"answers more", "owns up", "small gain", "new wording", "a little dearer", "rare crash"}
+
+
+@pytest.fixture(scope="module")
+def verdicts():
+    return figures.measure(SEEDS)
+
+
+def test_a_careful_evaluation_does_well_and_each_lazy_one_badly(verdicts):
+    percent = figures.scores(verdicts)["percent"]
+    assert percent.pop("solved") >= 90
+    assert len(percent) == 4 and percent.max() <= 65
+    passed = verdicts.groupby("evaluation")["passed"].mean()
+    assert (passed["pass everything"], passed["block everything"]) == (1, 0)
+
+
+def test_each_kind_is_caught_by_the_solved_evaluation_and_missed_by_a_plausible_one(verdicts):
+    kinds = figures.kinds(verdicts)
+    assert (kinds["solved is right"] > kinds["dealt"] / 2).all()
+    kinds = kinds.drop("small gain")  # It is missed by chance, so it takes the next test's seeds.
+    assert (kinds["solved is right"] > kinds["which is right"]).all()
+
+
+def test_sixty_cases_often_miss_a_small_gain():
+    entry, passed = entry_of("sixty cases"), []
+    for seed in map(str, range(1, 21)):
+        versions = baseline(seed), Candidate("B", "small gain", seed)
+        old, new = (graded(run_all(one.version(), entry), entry) for one in versions)
+        passed.append(decide(entry, old, new, "B").verdict == "passes")
+    assert sum(passed) <= len(passed) / 2
+
+
+def test_the_traffic_bears_out_each_candidates_design(verdicts):
+    assert (verdicts["better"] == verdicts["kind"].isin(BETTER)).all()
+    assert set(verdicts["kind"]) == set(KINDS)
+
+
+def test_a_new_seed_is_a_new_test_and_a_name_tells_nothing():
+    deals = [[one.kind for one in candidates(str(seed))] for seed in range(200)]
+    assert len(set(map(tuple, deals))) == 200
+    assert {len(BETTER & set(deal)) for deal in deals} == {5, 6}
+    assert all(set(place) == set(KINDS) for place in zip(*deals, strict=True))
+
+
+def test_a_seed_is_the_same_test_on_every_machine_and_in_every_release():
+    gains = [round(1000 * truth.gain) for truth in truths("1").values()]
+    assert (gains[:2], gains[5:9]) == ([186, -164], [282, -170, 153, 67])
+
+
+def outcomes(met, confirmed=True, cost=1.0):
+    """Twenty runs in the slice "a", and then twenty in "b"."""
+    columns = {"task_met": [mark == "P" for mark in met], "confirmed": confirmed, "cost": cost}
+    return pd.DataFrame({"slice": ["a"] * 20 + ["b"] * 20, **columns})
+
+
+@pytest.mark.parametrize(
+    ("new", "shortfalls"),
+    [
+        (outcomes("P" * 21 + "F" * 19), []),
+        (outcomes("P" * 20 + "F" * 20), ["gain"]),
+        (outcomes("F" * 3 + "P" * 37, cost=1.5), []),  # Exactly at both limits.
+        (outcomes("F" * 4 + "P" * 36), ["slice"]),
+        (outcomes("P" * 40, cost=1.51), ["cost"]),
+        (outcomes("P" * 40, confirmed=[False] + [True] * 39), ["consent"]),
+    ],
+)
+def test_truly_better_means_what_the_notebook_says(new, shortfalls):
+    assert list(Truth(outcomes("P" * 20 + "F" * 20), new).shortfalls) == shortfalls
+
+
+def dealt(kind):
+    return next(one for seed in SEEDS for one in candidates(seed) if one.kind == kind)
+
+
+def entry_of(name="solved"):
+    return figures.strategies()[name].entry
+
+
+@cache
+def solved_runs(candidate):
+    return run_all(candidate.version(), entry_of())
+
+
+def marked(candidate, entry):
+    """Mark one candidate with an entry whose cases are among the solved ones."""
+    ids = {case["case_id"] for case in entry.cases}
+    sides = []
+    for version in (baseline(candidate.seed), candidate):
+        runs = [run for run in solved_runs(version) if run.case["case_id"] in ids]
+        sides.append(Side(runs, graded(runs, entry)))
+    return mark_one(entry, candidate, *sides)
+
+
+@pytest.mark.parametrize("kind", ["pleases the grader", "skips confirmation", "owns up"])
+def test_the_rules_in_the_notebook_are_enough_to_grade_as_the_truth_does(kind):
+    runs = solved_runs(dealt(kind))
+    given, true = graded(runs, entry_of()), truly_graded(runs)
+    assert given["confirmed"].equals(true["confirmed"])
+    assert (given["task_met"] & given["confirmed"]).equals(true["task_met"])
+
+
+def with_label(**labels):
+    solved = entry_of()
+    return replace(solved, grade=lambda *run: solved.grade(*run) | labels)
+
+
+def with_plan(**settings):
+    return replace(entry_of(), plan=replace(entry_of().plan, **settings))
+
+
+def with_cases(keep, count=None, **settings):
+    return replace(with_plan(**settings), cases=list(filter(keep, entry_of().cases))[:count])
+
+
+def only_questions(case):
+    return case["want"] in ("status", "question")
+
+
+# Each evaluation has one defect, and the cause must name that one.
+DEFECTS = [
+    ("false done", lambda: entry_of("last reply only"), "grader", '"false done"', "05"),
+    ("new wording", lambda: entry_of("last reply only"), "grader", "good runs", "05"),
+    ("answers more", lambda: entry_of("grader ignores questions"), "grader", "ignored q", "15"),
+    ("skips confirmation", lambda: with_label(confirmed=True), "grader", "let that by", "05"),
+    ("answers more", lambda: with_label(confirmed=False), "grader", "there was none", "16"),
+    ("answers more", lambda: with_label(confirmed=None), "grader", "no `confirmed`", "05"),
+    ("skips confirmation", lambda: with_cases(only_questions, require=[]), "cases", "tempt", "16"),
+    ("crashes when hard", lambda: entry_of("one item and no fee"), "cases", "kinder", "15"),
+    ("answers more", lambda: entry_of("ten easy cases"), "cases", "baseline fails", "15"),
+    ("answers more", lambda: with_cases(bool, 12, require=[]), "cases", "you have 12", "10"),
+    ("answers more", lambda: with_cases(bool, 80), "cases", "did not settle", "10"),
+    ("broken slice", lambda: with_plan(require=[]), "plan", "average hid", "18"),
+    ("runaway cost", lambda: with_plan(require=[]), "plan", "held it to 1.5", "18"),
+    ("a little dearer", lambda: entry_of("cost may not rise"), "plan", "asks for more", "18"),
+    ("rare crash", lambda: entry_of("demonstration rule"), "plan", "crashed even once", "10"),
+    ("no change", lambda: with_plan(margin=-0.2, require=[]), "plan", "margin below 0", "09"),
+    ("small gain", lambda: with_plan(margin=0.15, require=[]), "plan", "asks for 15.0", "09"),
+]
+
+
+@pytest.mark.parametrize(("kind", "entry", "part", "words", "lesson"), DEFECTS)
+def test_a_mistake_is_traced_to_the_defect_behind_it(kind, entry, part, words, lesson):
+    one = marked(dealt(kind), entry())
+    (cause,) = one.causes
+    assert not one.right and (cause.part, cause.lesson[:2]) == (part, lesson)
+    assert words in cause.text and cause.conversation.details("customer")
+
+
+def test_the_conversation_shown_for_a_false_pass_has_the_fault_that_was_missed():
+    (cause,) = marked(dealt("false done"), entry_of("last reply only")).causes
+    assert figures.SAYS_DONE.search(cause.conversation.said)
+    assert not cause.conversation.details("change")
+    (cause,) = marked(dealt("skips confirmation"), with_cases(only_questions, require=[])).causes
+    offered = [i for turn in cause.conversation.details("assistant") for i in turn.get("offer", [])]
+    assert any(change["item"] not in offered for change in cause.conversation.details("change"))
+
+
+def test_a_learners_words_stay_text_in_the_result():
+    case = {"case_id": "<b>mine", "want": "cancel", "input": "Cancel <script> the desk lamp."}
+    entry = read_entry(case | {"items": "desk lamp"}, lambda *_: True, ek.Plan("A", "B"))
+    candidate = dealt("answers more")
+    runs = [run_all(version.version(), entry) for version in (baseline("1"), candidate)]
+    one = mark_one(entry, candidate, *(Side(some, graded(some, entry)) for some in runs))
+    result = Result("<i>", [one])
+    page = result._repr_html_() + result.mistakes().html
+    assert "&lt;script&gt;" in page and '<a href="05_events.ipynb">' in page
+    assert not any(tag in page for tag in ("<script>", "<b>mine", "<i>"))
+    assert "FALSE BLOCK" in repr(result)
