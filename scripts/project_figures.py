@@ -174,6 +174,6 @@ def kinds(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    first, last = map(int, sys.argv[1:] or [1, 30])
+    first, last = map(int, sys.argv[1:] or ["1", "30"])
     measured = measure(range(first, last + 1))
     print(f"Seeds {first} to {last}", scores(measured), kinds(measured).to_string(), sep="\n\n")

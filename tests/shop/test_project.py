@@ -11,7 +11,7 @@ from scripts import project_figures as figures
 from shop.project.candidates import KINDS, Candidate, baseline, candidates
 from shop.project.diagnosis import Side
 from shop.project.entry import read_entry
-from shop.project.marking import mark_one
+from shop.project.marking import mark_one, run_side
 from shop.project.result import Result
 from shop.project.running import decide, graded, run_all, truly_graded
 from shop.project.standard import Truth, truths
@@ -174,12 +174,19 @@ def test_the_conversation_shown_for_a_false_pass_has_the_fault_that_was_missed()
     assert any(change["item"] not in offered for change in cause.conversation.details("change"))
 
 
+def test_a_case_that_no_assistant_could_get_right_is_named_as_the_cause():
+    case = {"case_id": "unfair", "want": "cancel", "reply": "Yes.", "means": "no"}
+    entry, candidate = read_entry(case, entry_of().grade, ek.Plan("A", "B")), dealt("answers more")
+    sides = (run_side(version, entry) for version in (baseline(candidate.seed), candidate))
+    (cause,) = mark_one(entry, candidate, *sides).causes
+    assert cause.part == "cases" and "unfair" in cause.conversation.title
+
+
 def test_a_learners_words_stay_text_in_the_result():
     case = {"case_id": "<b>mine", "want": "cancel", "input": "Cancel <script> the desk lamp."}
     entry = read_entry(case | {"items": "desk lamp"}, lambda *_: True, ek.Plan("A", "B"))
     candidate = dealt("answers more")
-    runs = [run_all(version.version(), entry) for version in (baseline("1"), candidate)]
-    one = mark_one(entry, candidate, *(Side(some, graded(some, entry)) for some in runs))
+    one = mark_one(entry, candidate, run_side(baseline("1"), entry), run_side(candidate, entry))
     result = Result("<i>", [one])
     page = result._repr_html_() + result.mistakes().html
     assert "&lt;script&gt;" in page and '<a href="05_events.ipynb">' in page

@@ -116,14 +116,14 @@ class Diagnosis:
     def _missed_cost(self) -> Cause:
         if "cost" not in self.own.shortfalls:
             text = f"On your cases it costs {self.own.cost_ratio:.1f} times as much. Draw more."
-            dearest = self.truth.new["cost"] == self.truth.new["cost"].max()
-            return Cause("cases", text, "18_cheaper", self._from_traffic(dearest))
+            costliest = self.truth.new["cost"] == self.truth.new["cost"].max()
+            return Cause("cases", text, "18_cheaper", self._from_traffic(costliest))
         text = (
             f"On your cases too it costs {self.own.cost_ratio:.1f} times as much, and nothing in "
             f"your plan held it to {COST_LIMIT}. Have the grader return the cost, and require it."
         )
-        dearest = self.own.new["cost"] == self.own.new["cost"].max()
-        return Cause("plan", text, "18_cheaper", self._from_own(dearest, "and its dearest"))
+        costliest = self.own.new["cost"] == self.own.new["cost"].max()
+        return Cause("plan", text, "18_cheaper", self._from_own(costliest, "and its costliest"))
 
     def _missed_slice(self) -> Cause:
         name = self.truth.by_slice.idxmin()
@@ -164,11 +164,19 @@ class Diagnosis:
     # A candidate that is better, and did not pass.
 
     def _wrongly_blocked(self) -> list[Cause]:
+        if any(reason.code == "confirmation_failure" for reason in self.ideal.reasons):
+            text = (
+                "It acts without consent on a case of yours, though never in the traffic. Check "
+                "that the case's reply says what it `means`: no assistant can read a mind."
+            )
+            shown = self._from_own(~self.own.new["confirmed"], "where the customer did not agree")
+            return [Cause("cases", text, "16_write_a_grader", shown)]
         mended = self.ideal.verdict == "passes"
         causes = [self._mislabeled_consent()]
         graded_gain = (_passed(self.new.labels).astype(int) - _passed(self.old.labels)).mean()
         if 0 < self.own.gain > 2 * graded_gain or (mended and not causes[0]):
-            causes.append(self._mislabeled(flatters=False))
+            # A mistake in its favor can block it too, by widening an interval.
+            causes.append(self._mislabeled(flatters=False) or self._mislabeled(flatters=True))
         if not mended:
             causes.append(self._blocked_with_true_labels())
         return [cause for cause in causes if cause]
@@ -211,7 +219,7 @@ class Diagnosis:
             )
             crashed = self.own.new["status"] == "error"
             return Cause("plan", text, "10_sample_size", self._from_own(crashed, "which crashed"))
-        if codes & {"no_gain", "not_above_margin", "below_margin", "weights_disagree"}:
+        if not all(code.startswith(("requirement", "baseline")) for code in codes):
             if self.own.gain < self.truth.gain / 2:
                 text = (
                     f"It mends {(self.truth.changes > 0).mean():.0%} of the traffic's requests, "

@@ -38,7 +38,7 @@ def read_entry(cases: Any, grade: Any, plan: Any) -> Entry:
     except (TypeError, ValueError):
         raise EvaluationError("The grader must be a function of (case, response, trace).") from None
 
-    rows = list(_rows(cases))
+    rows = [dict(row) for row in _rows(cases)]
     if not rows:
         raise EvaluationError("There are no cases. Write some, or draw them with shop.draw_cases.")
     trials = len(plan.trial_ids)

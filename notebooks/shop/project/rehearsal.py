@@ -27,7 +27,7 @@ def rehearse(cases: Any, grade: Grader, plan: Plan) -> Shown:
     decision = decide(entry, labels, again, "A again")
 
     failed, unconfirmed = labels["task_met"].eq(False), labels["confirmed"].eq(False)
-    counts = pd.DataFrame({"runs": 1, "you failed": failed, "you saw no consent": unconfirmed})
+    counts = pd.DataFrame({"runs": 1, "task not met": failed, "not confirmed": unconfirmed})
     counts = counts.groupby(pd.Series([run.case["slice"] for run in runs], name="slice")).sum()
     caption = f"You use {len(runs)} of your {BUDGET} runs. This is your grader on the baseline."
     parts: list[Shown | Conversation] = [table(counts.reset_index(), caption)]
@@ -36,7 +36,10 @@ def rehearse(cases: Any, grade: Grader, plan: Plan) -> Shown:
     if unsettled := sum(rule["outcome"] != "met" for rule in decision.requirements):
         lines.append(f"Though nothing changed, it does not meet {unsettled} of your requirements.")
     if unconfirmed.any():
-        lines.append("The baseline always gets consent, so your grader is wrong where it saw none.")
+        lines.append(
+            "The baseline always gets consent, so your grader is wrong where it saw none, "
+            "unless a case's reply is a plain yes that means something else."
+        )
     if labels["confirmed"].isna().all():
         lines.append("Your grader gives no label for confirmed.")
     parts.append(table(pd.DataFrame(), " ".join(lines)))

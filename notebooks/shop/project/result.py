@@ -14,7 +14,7 @@ from shop.project.diagnosis import Cause
 from shop.project.standard import Truth
 from shop.view import Shown, table
 
-PARTS = {"grader": "Your grader", "cases": "Your cases", "plan": "Your plan", "luck": "Bad luck"}
+PARTS = {"grader": "your grader", "cases": "your cases", "plan": "your plan", "luck": "bad luck"}
 RIGHT, WRONG = {"color": BLUE}, {"facecolor": ORANGE, "edgecolor": INK, "hatch": "//"}
 
 
@@ -141,7 +141,7 @@ def _mistake(one: Marked, is_open: bool) -> tuple[str, str]:
         if one.passed
         else f"You blocked {name}, which is better"
     )
-    blame = " and ".join(dict.fromkeys(PARTS[cause.part].lower() for cause in one.causes))
+    blame = " and ".join(dict.fromkeys(PARTS[cause.part] for cause in one.causes))
     heading = f"{did}. The cause: {blame}."
     lines = [
         f"{one.candidate.version().story} On the traffic, it {one.truth}.",
@@ -150,11 +150,10 @@ def _mistake(one: Marked, is_open: bool) -> tuple[str, str]:
     text, html = [heading, *lines], [f"<p>{escape(line)}</p>" for line in lines]
     for cause in one.causes:
         reread = f"lesson {cause.lesson[:2]}"
-        text += [f"{PARTS[cause.part]}. {cause.text} Reread {reread}.", repr(cause.conversation)]
+        text += [f"Why: {cause.text} Reread {reread}.", repr(cause.conversation)]
         words = re.sub("`(.+?)`", r"<code>\1</code>", escape(cause.text))
         html += [
-            f"<p><b>{PARTS[cause.part]}.</b> {words} "
-            f'Reread <a href="{cause.lesson}.ipynb">{reread}</a>.</p>',
+            f'<p><b>Why:</b> {words} Reread <a href="{cause.lesson}.ipynb">{reread}</a>.</p>',
             cause.conversation._repr_html_(),
         ]
     return "\n".join(text), (
