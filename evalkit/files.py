@@ -59,10 +59,15 @@ def read_bytes(path: Path, count: int = -1) -> bytes:
     except FileNotFoundError:
         raise EvaluationError(f"{path}: no such file or folder. Check the path.") from None
     except OSError as error:
-        raise EvaluationError(
-            f"{path} cannot be read ({error.strerror}). "
-            "Check the path and its permissions, and close any program that holds the file."
-        ) from None
+        raise unreadable(path, error) from None
+
+
+def unreadable(path: Path, error: OSError) -> EvaluationError:
+    """The refusal for a file or a folder that the system will not open."""
+    return EvaluationError(
+        f"{path} cannot be read ({error.strerror}). "
+        "Check the path and its permissions, and close any program that holds the file."
+    )
 
 
 def read_text(path: Path) -> str:

@@ -30,7 +30,7 @@ def add_audit(data: Evaluation, path: str | os.PathLike[str]) -> Evaluation:
     if not isinstance(path, str | os.PathLike) or path == "":
         raise EvaluationError(f"--audit is {quoted(path)}. Give the path of the filled sheet.")
     saved = read_table(path := as_path(path), ["case_id"])
-    table = saved.rows
+    table = saved.rows.astype(object)
     for name in ("label", "design"):
         found = [column for column in table if squash(column) in (name, f"{name}other")]
         if len(found) > 1:

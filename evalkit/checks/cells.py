@@ -43,16 +43,16 @@ _WITH_COMMA = re.compile(_NUMBER.format(thousands=".", point=","))
 
 def read_ids(column: pd.Series, source: str) -> pd.Series:
     """Return ids as text without outer spaces. `007` stays `007`, and `NA` is an id."""
+    values = np.asarray(column).tolist() if column.dtype == "str" else [None]
     with suppress(TypeError):  # Raised by an id that is not text yet.
-        values = np.asarray(column).tolist()
         if list(map(str.strip, values)) == values and all(values):
-            return column.astype("str")  # The usual case, with nothing to mend.
+            return column  # The usual case, with nothing to mend.
     return read_cells(column, source, _id, "str", "Give every row an id.")
 
 
 def read_names(column: pd.Series) -> pd.Series:
     """Return groups or slices without outer spaces. A word for blank, such as N/A, is missing."""
-    texts = [value for value in _distinct(column)[1] if isinstance(value, str)]
+    texts = [value for value in distinct(column)[1] if isinstance(value, str)]
     if all(text == text.strip() and text.lower() not in BLANKS for text in texts):
         return column
     return read_cells(column, "", lambda text: None if text.lower() in BLANKS else text, "str")
@@ -96,7 +96,7 @@ def read_numbers(column: pd.Series, source: str, doubt_points: bool = False) -> 
     """
     if pd.api.types.is_numeric_dtype(column.dtype):
         return column.astype(float)
-    cells = [readings(str(value)) for value in _distinct(column)[1]]
+    cells = [readings(str(value)) for value in distinct(column)[1]]
     shown = {mark for ways in cells if len(ways) == 1 for mark in ways}
 
     def number(text: str) -> float:
@@ -158,7 +158,7 @@ def _is_error(text: str) -> bool:
     return not number and text.lower() not in NO_ERROR
 
 
-def _distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
+def distinct(column: pd.Series) -> tuple[np.ndarray, np.ndarray]:
     """Return each row's place among the distinct values, -1 if it is empty, and those values."""
     try:
         codes, values = column.factorize()
@@ -174,7 +174,7 @@ def read_cells(
 
     `parse` refuses a value by raising. A ValueError's own text replaces the `remedy`.
     """
-    codes, values = _distinct(column)
+    codes, values = distinct(column)
     # As text, an exception such as TimeoutError() is empty.
     texts = [repr(v) if isinstance(v, Exception) else str(v).strip() for v in values]
     if len(codes) and codes.min() < 0:

@@ -4,17 +4,16 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.checks.headers import missing_column
 from evalkit.checks.slots import check_within_plan
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
 from evalkit.sources.cases import declare_cases, join_cases
 from evalkit.sources.logs.headlines import explain_headlines
 from evalkit.sources.logs.left_out import keep_shared_cases, without_stopped_runs
-from evalkit.sources.settings import ROLES, changed_roles, choose_rule, override
-from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.settings import changed_roles, choose_rule, override
+from evalkit.sources.source import ROLES, Source
 from evalkit.sources.trials import choose_trials, start_trials_together
-from evalkit.sources.versions import choose_versions, keep_versions, name_versions, rename
+from evalkit.sources.versions import choose_versions, keep_versions
 
 
 def combine(
@@ -31,9 +30,6 @@ def combine(
     notes = [note for source in read for note in source.notes]
     warnings = [warning for source in read for warning in source.warnings]
 
-    if len(sources) == 1 and sources[0].versions == (UNNAMED,):
-        sources = [_name_lone_version(sources[0], options)]
-    sources = name_versions(sources)
     roles = choose_versions(sources, options.get("baseline"), options.get("candidate"), by_order)
     versions = [version for version in roles if version is not None]
     warnings += changed_roles(sources, *roles)
@@ -47,8 +43,6 @@ def combine(
     if len(sources) == 2:
         sources = start_trials_together(sources, notes)
     trials, trials_declared = choose_trials(sources, len(cases), versions, notes)
-    if isinstance(trials, range) and trials.start == 1:
-        trials = len(trials)  # a count need not be expanded
     plan = Plan(*roles, trials, **rule)
     for source in sources:
         check_within_plan(source.cases, source.runs, plan, source.name)
@@ -69,12 +63,3 @@ def combine(
         warnings=tuple(dict.fromkeys(warnings)),
         headlines=tuple(headlines),
     )
-
-
-def _name_lone_version(source: Source, options: dict[str, Any]) -> Source:
-    """A file with no version column is one version. It takes the name given, if there is one."""
-    given = {**source.settings, **options}
-    names = [given[role] for role in ("baseline", "candidate") if role in given]
-    if len(names) == 2 and source.log is None:
-        raise missing_column(source.name, "version_id", source.runs.columns.drop("version_id"))
-    return rename(source, {UNNAMED: names[0]}) if names else source

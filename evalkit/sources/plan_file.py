@@ -1,6 +1,5 @@
 """Read plan.toml, which people type."""
 
-import datetime
 import difflib
 import re
 import tomllib
@@ -11,7 +10,7 @@ from typing import Any
 from evalkit.errors import EvaluationError
 from evalkit.files import nested_too_deeply, read_text
 from evalkit.results.plan import Plan
-from evalkit.sources.source import UNNAMED
+from evalkit.sources.source import ROLES, UNNAMED, located
 from evalkit.words import quoted
 
 FORMAT = 1
@@ -25,12 +24,10 @@ def read_plan_file(path: Path) -> dict[str, Any]:
     for heading in [key for key in typed if key.lower() in ("plan", "evaluation")]:
         if isinstance(typed[heading], dict) and not set(typed[heading]) & set(typed):
             typed |= typed.pop(heading)
-    settings = {key.strip().lower(): value for key, value in typed.items()}
-    if len(settings) < len(typed):
-        raise EvaluationError(f"{path} gives one key twice, in different letter case. Keep one.")
+    settings = _tidy(typed, path)
 
     # The format comes first, since a newer one may well have keys that are unknown here.
-    version = _number(settings.pop("format", FORMAT))
+    version = settings.pop("format", FORMAT)
     if isinstance(version, bool) or version != FORMAT:
         if isinstance(version, int | float) and version > FORMAT:
             raise EvaluationError(
@@ -47,53 +44,46 @@ def read_plan_file(path: Path) -> dict[str, Any]:
                 f"The settings are {', '.join(KEYS)}."
             )
 
-    for role in ("baseline", "candidate"):
-        if role in settings:
-            settings[role] = _name(settings[role])
-    for key in ("trials", "margin"):
-        if key in settings:
-            settings[key] = _number(settings[key])
-    for key in ("rule", "errors"):
-        if isinstance(settings.get(key), str):
-            settings[key] = settings[key].strip().lower()
     if isinstance(require := settings.get("require"), dict | list):
         items = require if isinstance(require, list) else [require]  # [require] heads just one.
         settings["require"] = [_requirement(item, path) for item in items]
-    return _checked(settings, path)
+    # Whether the values suit the rule waits, since an option may set it.
+    with located(f"{path}:"):
+        plan = Plan(**{"baseline": UNNAMED, **settings, "rule": "evidence"})
+    return settings | ({"require": plan.require} if "require" in settings else {})
 
 
 def _requirement(typed: Any, path: Path) -> Any:
-    """Return one requirement with its keys and values in their usual form."""
     if not isinstance(typed, dict):
         return typed
-    given = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in typed.items()}
-    if len(given) < len(typed):
-        raise EvaluationError(f"{path}: a requirement gives one key twice. Keep one.")
+    given = _tidy(typed, path)
     if stray := [key for key in given if key in KEYS and key != "margin"]:
         raise EvaluationError(
             f"{path}: {stray[0]} stands below [[require]], which makes it part of that "
             "requirement. Move it above the first [[require]]."
         )
-    return {
-        key: _name(value) if key in ("slice", "measure") else _number(value)
-        for key, value in given.items()
-    }
+    return given
 
 
-def _checked(settings: dict[str, Any], path: Path) -> dict[str, Any]:
-    """Have Plan check the values. Whether they suit the rule waits, since an option may set it."""
-    values = {key: value for key, value in settings.items() if key != "rule"}
-    try:
-        plan = Plan(**{"baseline": UNNAMED, **values}, rule="evidence")
-    except EvaluationError as error:
-        raise EvaluationError(f"{path}: {error}") from None
-    return settings | ({"require": plan.require} if "require" in settings else {})
+def _tidy(typed: dict[str, Any], path: Path) -> dict[str, Any]:
+    """Return the keys and the values in their usual form."""
+    given = {re.sub(r"[ -]", "_", key.strip().lower()): value for key, value in typed.items()}
+    if len(given) < len(typed):
+        raise EvaluationError(f"{path} gives one key twice, in different spellings. Keep one.")
+    return {key: _value(key, value) for key, value in given.items()}
 
 
-def _name(value: Any) -> Any:
-    """Read an unquoted number or date as the name that was typed."""
-    is_name = isinstance(value, str | int | Decimal | datetime.date) and not isinstance(value, bool)
-    return str(value).strip() if is_name else value
+def _value(key: str, value: Any) -> Any:
+    """Read 2, 2.0 and "2" alike, and a name as it was typed. Leave the rest for Plan to refuse."""
+    if isinstance(value, list):
+        return [item if isinstance(item, list) else _value(key, item) for item in value]
+    if key in (*ROLES, "slice", "measure"):
+        return value if isinstance(value, bool | dict) else str(value).strip()
+    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?(\d{1,19}|\d{0,19}\.\d+)\s*", value):
+        value = Decimal(value)
+    if isinstance(value, Decimal):
+        return int(value) if float(value).is_integer() else float(value)
+    return value.strip().lower() if isinstance(value, str) else value
 
 
 def _parse(path: Path) -> dict[str, Any]:
@@ -113,14 +103,3 @@ def _parse(path: Path) -> dict[str, Any]:
             f"({cause:.80}). Give each setting once, on a line of its own, with names in straight "
             'quotes and numbers plain: baseline = "A", or margin = -0.05.'
         ) from None
-
-
-def _number(value: Any) -> Any:
-    """Read 2, 2.0 and "2" alike. Leave anything else for Plan to refuse."""
-    if isinstance(value, list):
-        return [item if isinstance(item, list) else _number(item) for item in value]
-    if isinstance(value, str) and re.fullmatch(r"\s*[-+]?(\d{1,19}|\d{0,19}\.\d+)\s*", value):
-        value = Decimal(value)
-    if isinstance(value, Decimal):
-        return int(value) if float(value).is_integer() else float(value)
-    return value

@@ -2,23 +2,56 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 from evalkit.errors import EvaluationError
 from evalkit.results.plan import Plan
-from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.options import check_path
+from evalkit.sources.plan_file import read_plan_file
+from evalkit.sources.source import ROLES, UNNAMED, Options, Source, located
 from evalkit.words import listing, quoted
 
-ROLES = ("baseline", "candidate")
 _OF_EVIDENCE = ("margin", "errors", "require")
 
 
-def settings_of(plan: Plan) -> dict[str, Any]:
-    """Return a Plan as the settings that a file would give."""
-    unused = _OF_EVIDENCE if plan.rule == "demonstration" else ()
-    return {
-        key: value for key, value in asdict(plan).items() if value is not None and key not in unused
-    }
+class GivenPlan(NamedTuple):
+    """A plan from a file or from Python, as the arguments of Plan that it sets."""
+
+    settings: dict[str, Any]
+    name: str = ""  # empty where there is no plan
+    files: tuple[str, ...] = ()
+
+
+def read_plan(plan: object) -> GivenPlan:
+    """Read a Plan, the path of a plan.toml, or None."""
+    if plan is None:
+        return GivenPlan({})
+    if isinstance(plan, Plan):
+        unused = _OF_EVIDENCE if plan.rule == "demonstration" else ()
+        settings = {k: v for k, v in asdict(plan).items() if v is not None and k not in unused}
+        return GivenPlan(settings, "the plan that was given")
+    path = check_path(plan, "As the plan, give a Plan or the path of a plan.toml")
+    return GivenPlan(read_plan_file(path), str(path), (str(path),))
+
+
+def with_named_columns(
+    options: Options, plans: list[dict[str, Any]], given: dict[str, Any]
+) -> Options:
+    """Return the options with the measures that the plans require, and the versions' names."""
+    binding = [plan for plan in plans if (plan | given).get("rule") != "demonstration"]
+    required = [item.get("measure") for plan in binding for item in plan.get("require", ())]
+    layers = [given, *plans] if len(plans) == 1 else [given]
+    named = dict.fromkeys(layer[role] for layer in layers for role in ROLES if role in layer)
+    measures = dict.fromkeys([*options.measures, *filter(None, required)])
+    return replace(options, measures=tuple(measures), versions=tuple(named)[:2])
+
+
+def with_plans(source: Source, own: GivenPlan, given: GivenPlan) -> Source:
+    """Return the source under the plan that lies beside it, and then under the one given."""
+    source = replace(source, settings={**source.settings, **own.settings}, settings_name=own.name)
+    source = override(source, given.settings, given.name)
+    files = (*source.files, *own.files, *given.files)
+    return replace(source, settings_name=given.name or own.name, files=files)
 
 
 def override(source: Source, new: Mapping[str, Any], by: str) -> Source:
@@ -45,11 +78,9 @@ def override(source: Source, new: Mapping[str, Any], by: str) -> Source:
 
 
 def _shown(value: Any) -> str:
-    if isinstance(value, float):
-        return f"{value:g}"
-    return (
-        quoted(value) if isinstance(value, str) else f"{value}".replace("(", "[").replace(")", "]")
-    )
+    if isinstance(value, tuple):
+        return str(list(value))
+    return f"{value:g}" if isinstance(value, float) else repr(value)
 
 
 def choose_rule(sources: list[Source], from_options: bool) -> dict[str, Any]:
@@ -60,10 +91,8 @@ def choose_rule(sources: list[Source], from_options: bool) -> dict[str, Any]:
         {k: s.settings[k] for k in keys if k in s.settings} for s in (sources[0], sources[-1])
     )
     chosen = last | first
-    try:
+    with located("" if from_options else f"{where}:"):
         Plan(UNNAMED, **chosen)
-    except EvaluationError as error:
-        raise EvaluationError(str(error) if from_options else f"{where}: {error}") from None
     if differing := [key for key in last if last[key] != chosen[key]]:
         key = differing[0]
         raise EvaluationError(

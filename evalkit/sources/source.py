@@ -1,12 +1,16 @@
 """What a reader is asked, and the one frozen value that it returns."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from evalkit.errors import EvaluationError
+
+ROLES = ("baseline", "candidate")
 UNNAMED = "\0"  # the version id in a file that names none; no text file can hold it
 KINDS = (
     "evalkit reads CSV, .xlsx and JSON Lines tables, and the logs of Inspect, promptfoo and "
@@ -57,9 +61,9 @@ class Source:
 
     path: Path
     name: str  # the file that holds the runs, for messages
-    runs: pd.DataFrame
-    cases: pd.DataFrame
-    versions: tuple[str, ...]
+    runs: pd.DataFrame = field(default_factory=pd.DataFrame)
+    cases: pd.DataFrame = field(default_factory=pd.DataFrame)
+    versions: tuple[str, ...] = ()
     declares_cases: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # as in plan.toml
     settings_name: str = ""
@@ -69,3 +73,12 @@ class Source:
     headers: tuple[str, ...] = ()  # its own columns, or metadata fields
     mapped: frozenset[str] = frozenset()  # the --column names that were found here
     log: Log | None = None
+
+
+@contextmanager
+def located(where: str) -> Iterator[None]:
+    """Begin any refusal from within with `where`: a check of a plan knows no file's name."""
+    try:
+        yield
+    except EvaluationError as error:
+        raise EvaluationError(f"{where} {error}".lstrip()) from None

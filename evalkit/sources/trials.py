@@ -7,52 +7,51 @@ from numbers import Integral
 from evalkit.checks.plan import check_size
 from evalkit.errors import EvaluationError
 from evalkit.results.plan import Plan
-from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.source import UNNAMED, Source, located
 from evalkit.words import counted
 
 
 def choose_trials(
     sources: list[Source], cases: int, versions: list[str], notes: list[str]
-) -> tuple[int | Sequence[int], bool]:
+) -> tuple[Sequence[int], bool]:
     """Return the plan's trials, and whether all of them were declared."""
-    given = [source.settings.get("trials") for source in sources]
+    plans = [ids for source in sources if (ids := _own_trials(source, notes))] or [range(1, 2)]
+    if any(source.settings.get("trials") is None for source in sources):
+        span = range(min(ids[0] for ids in plans), max(ids[-1] for ids in plans) + 1)
+        _check_inferred(span, sources, cases, versions, notes)
+        return span, False
 
-    plans: list[Sequence[int]] = []
-    for source, trials in zip(sources, given, strict=True):
-        try:
-            planned = Plan(UNNAMED, trials=1 if trials is None else trials).trial_ids
-        except EvaluationError as error:
-            raise EvaluationError(f"{source.settings_name or source.name}: {error}") from None
-        low, high = _span(source)
-        if trials is None:
-            plans.append(range(low, high + 1))
-        elif isinstance(trials, Integral) and low == 0 <= high < int(trials):
-            plans.append(range(int(trials)))
-            notes.append(
-                f"{source.name} counts trials from 0, so the plan's trials are "
-                f"0 to {int(trials) - 1}."
-            )
-        else:
-            plans.append(planned)
+    with located(" and ".join(source.settings_name or source.name for source in sources) + ":"):
+        check_size(cases, len(versions), max(map(len, plans)))
+    if len(plans[0]) != len(plans[-1]):
+        notes.append(
+            f"{sources[0].path} planned {counted(len(plans[0]), 'trial')} of each case, and "
+            f"{sources[1].path} planned {len(plans[1]):,}. The plan covers both, so the "
+            "trials that a version never ran count as missing."
+        )
+    return sorted({*plans[0], *plans[-1]}), True
 
-    declared = all(trials is not None for trials in given)
-    plans = [ids for ids in plans if ids] or [range(1, 2)]
-    if declared:
-        where = " and ".join(source.settings_name or source.name for source in sources)
-        _check_size(cases, len(versions), max(map(len, plans)), f"{where}:")
-        if len(plans) == 1 or plans[0] == plans[1]:
-            return plans[0], True
-        if len(plans[0]) != len(plans[1]):
-            notes.append(
-                f"{sources[0].path} planned {counted(len(plans[0]), 'trial')} of each case, and "
-                f"{sources[1].path} planned {len(plans[1]):,}. The plan covers both, so the "
-                "trials that a version never ran count as missing."
-            )
-        union = sorted({*plans[0], *plans[1]})
-        _check_size(cases, len(versions), len(union), f"{where}:")
-        return union, True
 
-    low, high = min(ids[0] for ids in plans), max(ids[-1] for ids in plans)
+def _own_trials(source: Source, notes: list[str]) -> Sequence[int]:
+    """Return the ids that one source declares, or else those from its lowest to its highest."""
+    trials, (low, high) = source.settings.get("trials"), _span(source)
+    if trials is None:
+        return range(low, high + 1)
+    with located(f"{source.settings_name or source.name}:"):
+        planned = Plan(UNNAMED, trials=trials).trial_ids
+    if isinstance(trials, Integral) and low == 0 <= high < len(planned):
+        notes.append(
+            f"{source.name} counts trials from 0, so the plan's trials are 0 to {len(planned) - 1}."
+        )
+        return range(len(planned))
+    return planned
+
+
+def _check_inferred(
+    span: range, sources: list[Source], cases: int, versions: list[str], notes: list[str]
+) -> None:
+    """Refuse ids that are not counting anything, and note those that no row has."""
+    low, high = span[0], span[-1]
     last = max(sources, key=lambda source: _span(source)[1])
     where = f"{last.name}:"
     if high > low and _span(last)[1] == high:
@@ -60,29 +59,21 @@ def choose_trials(
             f"{last.name}, row {last.runs['trial_id'].idxmax()}: trial_id is {high}, "
             f"so the trials would run from {low} to {high}."
         )
-    _check_size(cases, len(versions), high - low + 1, where)
-    rows, slots = sum(len(s.runs) for s in sources), cases * len(versions) * (high - low + 1)
+    with located(where):
+        check_size(cases, len(versions), len(span))
+    rows, slots = sum(len(s.runs) for s in sources), cases * len(versions) * len(span)
     if high - low > 100 and rows < slots / 100:
-        # Under the limit, but a plan this empty comes from ids that are not counting anything.
         raise EvaluationError(
             f"{where} That is {slots:,} slots for {counted(rows, 'row')}, so trial_id seems to "
             "be a timestamp or a seed. Number the trials 1, 2, 3, or list their ids in plan.toml."
         )
     seen = {trial for source in sources for trial in source.runs["trial_id"].unique()}
-    if len(seen) < high - low + 1:
+    if len(seen) < len(span):
         notes.append(
             f"The trial ids run from {low} to {high}, but only {len(seen):,} of those "
-            f"{high - low + 1:,} have a row. The rest count as missing. If they were never "
+            f"{len(span):,} have a row. The rest count as missing. If they were never "
             "planned, number the trials 1, 2, 3, or list the ids under trials in plan.toml."
         )
-    return range(low, high + 1), False
-
-
-def _check_size(cases: int, versions: int, trials: int, where: str) -> None:
-    try:
-        check_size(cases, versions, trials)
-    except EvaluationError as error:
-        raise EvaluationError(f"{where} {error}") from None
 
 
 def _span(source: Source) -> tuple[int, int]:

@@ -8,8 +8,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from evalkit.checks.headers import missing_column
 from evalkit.errors import EvaluationError
-from evalkit.sources.source import UNNAMED, Source
+from evalkit.sources.source import ROLES, UNNAMED, Source
 from evalkit.words import counted, listing, quoted
 
 
@@ -19,38 +20,34 @@ class NoBaselineError(EvaluationError):
     versions: list[str]
 
 
-def name_by_order(sources: list[Source], roles: Mapping[str, Any]) -> list[Source]:
-    """Two tables with no version column take the names of the two roles, unless their paths do."""
-    labels = _path_labels([source.path for source in sources])
-    names = [roles.get("baseline"), roles.get("candidate")]
-    if len(sources) == 1 or set(names) & set(labels):
-        return sources
-    return [
-        rename(source, {UNNAMED: name}) if name and source.versions == (UNNAMED,) else source
-        for source, name in zip(sources, names, strict=True)
-    ]
+def name_versions(sources: list[Source], roles: Mapping[str, Any]) -> list[Source]:
+    """Name each version that has no id: after its role in `roles`, or else after its path.
 
-
-def name_versions(sources: list[Source]) -> list[Source]:
-    """Give ids from their paths to versions that have none, or the same one in two files."""
+    Versions that have the same id in two files are told apart by their paths too.
+    """
     labels = _path_labels([source.path for source in sources])
-    shared = False
-    if len(sources) == 2:
-        # A header with no rows is still one side of the pair.
-        sources = [replace(source, versions=source.versions or (UNNAMED,)) for source in sources]
-        # One file's path may be the very name that the other file uses.
-        shared = bool(set(sources[0].versions) & set(sources[1].versions)) or any(
-            source.versions == (UNNAMED,) and label in other.versions
-            for source, other, label in zip(sources, sources[::-1], labels, strict=True)
-        )
+    names = [roles.get(role) for role in ROLES]
+    if len(sources) == 1:
+        if (source := sources[0]).versions != (UNNAMED,):
+            return sources
+        if all(names) and source.log is None:
+            raise missing_column(source.name, "version_id", source.runs.columns.drop("version_id"))
+        return [rename(source, {UNNAMED: names[0] or names[1] or labels[0]})]
+
+    if set(names) & set(labels):  # The roles name the paths, perhaps in the other order.
+        names = [None, None]
     named = []
-    for source, label in zip(sources, labels, strict=True):
-        if len(source.versions) == 1 and (shared or source.versions == (UNNAMED,)):
-            source = rename(source, {source.versions[0]: label})
-        elif shared:
-            source = rename(source, {version: f"{label}/{version}" for version in source.versions})
-        named.append(source)
-    return named
+    for source, name, label in zip(sources, names, labels, strict=True):
+        # A header with no rows is still one side of the pair.
+        source = replace(source, versions=source.versions or (UNNAMED,))
+        unnamed = source.versions == (UNNAMED,)
+        named.append(rename(source, {UNNAMED: name or label}) if unnamed else source)
+    if set(named[0].versions).isdisjoint(named[1].versions):
+        return named
+    return [
+        rename(s, {old: f"{label}/{old}" if len(s.versions) > 1 else label for old in s.versions})
+        for s, label in zip(named, labels, strict=True)
+    ]
 
 
 def rename(source: Source, names: dict[str, str]) -> Source:
@@ -95,7 +92,7 @@ def choose_versions(
 
     declared: list[str | None] = [None, None]
     if len(sources) == 1 or not by_order:
-        declared = [sources[0].settings.get(role) for role in ("baseline", "candidate")]
+        declared = [sources[0].settings.get(role) for role in ROLES]
     elif len(found) == 2:
         declared = [found[0], found[1]]
     # Naming the plan's candidate as the baseline swaps the two.

@@ -23,9 +23,8 @@ from evalkit.errors import EvaluationError
 from evalkit.files import is_archive, read_text
 from evalkit.sources.source import KINDS, Options
 from evalkit.sources.tables.delimited import read_delimited
-from evalkit.sources.tables.grid import Grid, HeaderScore
 from evalkit.sources.tables.records import cell_text, check_distinct, paths_to, reach, read_records
-from evalkit.sources.tables.rows import keep_rows
+from evalkit.sources.tables.rows import Grid, HeaderScore, keep_rows
 from evalkit.sources.tables.workbooks import read_workbook
 from evalkit.words import listing, quoted
 

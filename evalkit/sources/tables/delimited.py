@@ -11,7 +11,7 @@ import pandas as pd
 from evalkit.errors import EvaluationError
 from evalkit.files import MAX_BYTES
 from evalkit.progress import progress
-from evalkit.sources.tables.grid import TOP_ROWS, Grid, HeaderScore, find_header
+from evalkit.sources.tables.rows import TOP_ROWS, Grid, HeaderScore, find_header
 from evalkit.words import quoted
 
 
@@ -21,14 +21,12 @@ def read_delimited(text: str, path: Path, score: HeaderScore) -> Grid:
     lines = list(io.StringIO(text.replace("\n\ufeff", "\n"), newline=""))
     limit = csv.field_size_limit(MAX_BYTES)
     try:
-        return _read(lines, path, *_find_layout(lines, score))
+        return _read(lines, path, score)
     finally:
         csv.field_size_limit(limit)
 
 
-def _find_layout(lines: list[str], score: HeaderScore) -> tuple[str, bool, list[list[str]], int]:
-    """Return the separator, whether a space follows it, the first rows, and the header's place."""
-
+def _read(lines: list[str], path: Path, score: HeaderScore) -> Grid:
     def top(mark: str, padded: bool = True) -> list[list[str]]:
         reader = csv.reader(lines, delimiter=mark, skipinitialspace=padded)
         return list(itertools.islice(reader, TOP_ROWS))
@@ -38,23 +36,15 @@ def _find_layout(lines: list[str], score: HeaderScore) -> tuple[str, bool, list[
     at = places[mark]
     # In a typed "a, b" the space belongs to the separator. Elsewhere it belongs to the cell.
     padded = top(mark, False)[at : at + 1] != top(mark)[at : at + 1]
-    return mark, padded, top(mark, padded), at
-
-
-def _read(
-    lines: list[str], path: Path, mark: str, padded: bool, top: list[list[str]], at: int
-) -> Grid:
-    header = top[at]
-    if _has_row_names(header, [cells for cells in top[at + 1 :] if len(cells) > 1]):
-        header = ["", *header]
     reader = csv.reader(lines, delimiter=mark, skipinitialspace=padded)
-    above = dict(enumerate(itertools.islice(reader, at), 1))
-    next(reader)
+    *above, header = itertools.islice(reader, at + 1)
+    if _has_row_names(header, [cells for cells in top(mark, padded)[at + 1 :] if len(cells) > 1]):
+        header = ["", *header]
     body, width = lines[reader.line_num :], len(header)
 
     # pandas pads a short row and cuts a long one without a word, so those are looked at first.
     spanning, faults, stops_short = {}, {}, False
-    for row, cells, own in _uneven_rows(body, at + 2, width, path, mark, padded):
+    for row, cells, own in _unusual_rows(body, at + 2, width, path, mark, padded):
         if len(own) > 1:
             spanning[row] = own
         stops_short = len(cells) < width and not own[-1].endswith(("\n", "\r"))
@@ -69,51 +59,41 @@ def _read(
         sep=mark,
         header=None,
         usecols=range(width),
-        dtype=object,
+        dtype="category",  # Each distinct text is stored, and later parsed, only once.
         na_filter=False,
         skip_blank_lines=False,
         skipinitialspace=padded,
-        low_memory=False,  # Read in one piece, each distinct text is stored once.
+        low_memory=False,
     ).iloc[1:]
     table.index += at + 1
-    return Grid(
-        header,
-        table,
-        above,
-        separator=mark,
-        spanning=spanning,
-        stops_short=stops_short,
-        row_faults=faults,
-    )
+    return Grid(header, table, dict(enumerate(above, 1)), "", mark, spanning, stops_short, faults)
 
 
-def _uneven_rows(
+def _unusual_rows(
     lines: list[str], first: int, width: int, path: Path, mark: str, padded: bool
 ) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Yield the number, cells and lines of each row that is not one line of `width` cells."""
-    with progress(lines, f"Reading {path.name}") as watched:
-        if all(line.count(mark) == width - 1 and '"' not in line for line in watched):
-            return
-    with progress(lines, f"Reading {path.name}") as watched:
-        reader = csv.reader(watched, delimiter=mark, skipinitialspace=padded, strict=True)
-        for row in itertools.count(first):
-            start = reader.line_num
-            try:
-                cells = next(reader)
-            except StopIteration:
-                return
-            except csv.Error:
-                # A quote that closes within its line, as in `"Yes" it said`, swallows nothing.
-                line = lines[start].rstrip("\r\n") + "\n"
-                cells = next(csv.reader([line], delimiter=mark, skipinitialspace=padded))
-                if cells[-1].endswith("\n"):
-                    raise EvaluationError(
-                        f"{path}, row {row}: a double quote opens here and does not close with "
-                        "its cell. If the file was cut off, copy it again. Otherwise close the "
-                        'quote, and write a quote inside a cell twice ("").'
-                    ) from None
-            if len(cells) != width or reader.line_num > start + 1:
-                yield row, cells, lines[start : reader.line_num]
+    """Yield the number, cells and lines of each row that has a quote, or not `width` cells."""
+    end, offset = 0, first  # A row's number is its first line's place plus the offset.
+    for start, line in enumerate(progress(lines, f"Reading {path.name}")):
+        if start < end or ('"' not in line and line.count(mark) == width - 1):
+            continue
+        rest = (lines[at] for at in range(start, len(lines)))
+        reader = csv.reader(rest, delimiter=mark, skipinitialspace=padded, strict=True)
+        try:
+            cells = next(reader)
+        except csv.Error:
+            # A quote that closes within its line, as in `"Yes" it said`, swallows nothing.
+            alone = [line.rstrip("\r\n") + "\n"]
+            cells = next(csv.reader(alone, delimiter=mark, skipinitialspace=padded))
+            if cells[-1].endswith("\n"):
+                raise EvaluationError(
+                    f"{path}, row {start + offset}: a double quote opens here and does not close "
+                    "with its cell. If the file was cut off, copy it again. Otherwise close the "
+                    'quote, and write a quote inside a cell twice ("").'
+                ) from None
+        end = start + reader.line_num
+        yield start + offset, cells, lines[start:end]
+        offset -= reader.line_num - 1
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:

@@ -1,4 +1,4 @@
-"""A table of runs with the files beside it: its cases, its plan, and any that are not read."""
+"""A table of runs with what lies beside it: its cases, its plan, and other sheets and files."""
 
 import json
 import re
@@ -9,20 +9,21 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.checks.headers import KEY
+from evalkit.checks.headers import KEY, squash
+from evalkit.checks.tables import DECIDING
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, decode, is_archive, read_bytes
 from evalkit.sources.source import Options, Source
 from evalkit.sources.tables.columns import Table, name_table, read_table
-from evalkit.sources.tables.records import read_frame
-from evalkit.sources.tables.runs import as_source
-from evalkit.sources.tables.sheets import read_other_sheets
+from evalkit.sources.tables.rows import TOP_ROWS, Grid, row_test
+from evalkit.sources.tables.runs import as_planned_cases, as_source
 from evalkit.sources.tables.workbooks import has_cases_sheet
-from evalkit.words import listing
+from evalkit.words import listing, quoted
 
 REQUIRED = ["case_id", "task_met"]
 _TABLES = (".csv", ".tsv", ".xlsx", ".jsonl")
 _DATA = {*_TABLES, ".json", ".xls", ".xlsm", ".ods", ".parquet", ".toml", ".yaml", ".yml"}
+_DECIDING = set(map(squash, ["version_id", "trial_id", "status", "error", "confirmed", *DECIDING]))
 _ROLE = re.compile(r"(?<![a-z])(runs|cases|plan)(?![a-z])")
 
 
@@ -49,33 +50,40 @@ def find_plan(path: Path) -> Path | None:
     return None
 
 
+def read_planned_cases(path: Path, options: Options) -> Source:
+    """Read a table of cases, as a source with no runs."""
+    cases = as_planned_cases(read_table(path, ["case_id"], options), options)
+    return replace(cases, files=(str(path),))
+
+
 def read_lone_table(path: Path, options: Options, text: str | None) -> Source:
     """Read a table of runs. Its cases may be in a sheet of it, or beside it if it is named runs."""
     cases_file = find_file(path.parent, "cases") if path.stem.lower() == "runs" else None
-    if _is_being_written(path):
+    cases = read_planned_cases(cases_file, options) if cases_file else None
+    if path.name == "runs.jsonl" and cases and find_plan(path):
         table = _read_finished_lines(path, options)
     else:
         table = read_table(path, REQUIRED, options, text)
-    cases, notes = read_other_sheets(table, options)
-    if cases_file and cases:
-        raise EvaluationError(
-            f"{path} has a cases sheet, and {cases_file.name} lies beside it. They may differ: "
-            "keep the one that counts, and rename the other."
-        )
-    if cases_file:
-        cases = read_table(cases_file, ["case_id"], options)
+
+    for sheet in (sheet for sheet in table.other_sheets if squash(sheet.sheet) == "cases"):
+        if cases:
+            raise EvaluationError(
+                f"{path} has a cases sheet, and there is also {cases.name}. They may differ: "
+                "keep the one that counts, and rename the other."
+            )
+        name = f"{path}, sheet {quoted(sheet.sheet)}"
+        cases = as_planned_cases(name_table(sheet, name, ["case_id"], options), options)
+    unread = [sheet for sheet in table.other_sheets if squash(sheet.sheet) != "cases"]
+    for sheet in unread:
+        _refuse_if_it_matters(sheet, table, cases)
     source = as_source(table, cases, options)
-    files = tuple(str(file) for file in (path, cases_file) if file)
-    return replace(source, path=path, files=files, notes=(*source.notes, *notes))
-
-
-def _is_being_written(path: Path) -> bool:
-    """Say whether this is a folder's runs.jsonl, whose cases and plan show what it still lacks."""
-    return path.name == "runs.jsonl" and all(find_file(path.parent, s) for s in ("cases", "plan"))
+    note = f"{path}: these sheets were not read: {listing(sheet.sheet for sheet in unread)}."
+    notes = (*source.notes, note) if unread else source.notes
+    return replace(source, files=(str(path), *source.files), notes=notes)
 
 
 def _read_finished_lines(path: Path, options: Options) -> Table:
-    """A run that was killed may have left half a line, or none at all."""
+    """A killed run may leave half a line, or none. The cases and the plan show what it lacks."""
     content, notes = read_bytes(path), []
     finished, _, last = content.rpartition(b"\n")
     if last.startswith(b'{"'):
@@ -84,12 +92,44 @@ def _read_finished_lines(path: Path, options: Options) -> Table:
         except ValueError:
             content = finished
             notes.append(f"{path}: its last line stops part-way, so that slot counts as missing.")
-    if text := decode(content).rstrip():
-        table = read_table(path, REQUIRED, options, text)
-    else:
-        empty = read_frame(pd.DataFrame(columns=[*KEY, "task_met"]))
-        table = name_table(empty, str(path), REQUIRED, options)
+    only_a_header = ",".join([*KEY, "task_met"])
+    table = read_table(path, REQUIRED, options, decode(content).rstrip() or only_a_header)
     return replace(table, notes=(*table.notes, *notes))
+
+
+def _refuse_if_it_matters(sheet: Grid, table: Table, cases: Source | None) -> None:
+    rows = [
+        *(sheet.above or {}).values(),
+        sheet.header,
+        *sheet.cells.to_numpy()[:TOP_ROWS].tolist(),
+    ]
+    header = list(map(squash, sheet.header))
+    where = f"{table.name}: the sheet {quoted(sheet.sheet)}"
+    if squash(sheet.sheet) == "plan" and {"trials", "rule", "margin"} & {
+        squash(cell) for row in rows for cell in row
+    }:
+        raise EvaluationError(
+            f"{where} seems to hold the plan, and a plan is not read from a sheet. Write it in "
+            "plan.toml and give --plan, and rename the sheet."
+        )
+
+    id_names = ["caseid", *(squash(h) for h, ours in table.headers.items() if ours == "case_id")]
+    known = set(map(str.strip, table.rows.get("case_id", [])))
+    known.update(cases.cases["case_id"] if cases else [])
+    if at := [header.index(name) for name in id_names if name in header]:
+        ids = set(sheet.cells[at[0]].str.strip()) - {""}
+        matters = bool(_DECIDING & set(header) or ids - known)
+    else:
+        # With no such header, it may still be more results. Then most of its rows look like ours.
+        could_be_row = row_test(table.rows, {name: name for name in table.rows})
+        has_id = row_test(pd.DataFrame({"ids": list(known)}), {"case_id": "ids"})
+        matters = sum(could_be_row(row) and has_id(row) for row in rows) > len(rows) / 2
+    if matters:
+        raise EvaluationError(
+            f"{where} seems to hold more cases or results, which could change the decision. Name "
+            f"it cases if it lists the planned cases, or move its rows to "
+            f"{quoted(table.grid.sheet)}. If it is neither, save a copy without it."
+        )
 
 
 def account_for_neighbors(

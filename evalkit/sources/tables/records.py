@@ -15,7 +15,7 @@ from evalkit.errors import EvaluationError
 from evalkit.files import json_values
 from evalkit.progress import progress
 from evalkit.sources.source import KINDS
-from evalkit.sources.tables.grid import MOST_COLUMNS, Grid
+from evalkit.sources.tables.rows import MOST_COLUMNS, Grid
 from evalkit.words import quoted
 
 

@@ -1,18 +1,46 @@
-"""Account for every row: each is data, or is skipped with a note, or is refused."""
+"""Account for every row: each is the header or data, or is skipped with a note, or is refused."""
 
 import re
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import pandas as pd
 
-from evalkit.checks.cells import LABELS
+from evalkit.checks.cells import LABELS, distinct
 from evalkit.checks.headers import squash
 from evalkit.errors import EvaluationError
-from evalkit.sources.tables.grid import Grid
 from evalkit.words import listing, quoted
 
 _RULE = re.compile(r"[-=_*#~]{3,}|```\w*|sep=.?")  # Such a line says nothing.
+TOP_ROWS = 100  # the header is looked for in this many rows
+MOST_COLUMNS = 1000
+
+# How much a row looks like the header. Its first item says whether it has every needed column.
+HeaderScore = Callable[[Sequence[str]], tuple[int, ...]]
+
+
+@dataclass(frozen=True, eq=False)
+class Grid:
+    """`cells` holds text. Its columns are positions, and its index the rows that a person sees."""
+
+    header: Sequence[str]
+    cells: pd.DataFrame
+    above: Mapping[int, Sequence[str]] | None = None  # None in a format that has no titles
+    sheet: str = ""
+    separator: str = ""
+    # In delimited text, the lines of each row that has more than one.
+    spanning: Mapping[int, Sequence[str]] = field(default_factory=dict)
+    stops_short: bool = False  # whether the text ends before its last row's last cell
+    # Refusals that must wait: a row's, for a better one, and a column's, to see if it is used.
+    row_faults: Mapping[int, str] = field(default_factory=dict)
+    column_faults: Mapping[int, str] = field(default_factory=dict)
+
+
+def find_header(rows: Sequence[Sequence[str]], score: HeaderScore) -> int:
+    """Return the place of the first row with every needed column, or else of the likeliest."""
+    scores = [score(row) for row in rows[:TOP_ROWS]]
+    return next((at for at, (whole, *_) in enumerate(scores) if whole), scores.index(max(scores)))
 
 
 def keep_rows(grid: Grid, named: Mapping[str, int], name: str) -> tuple[pd.DataFrame, list[str]]:
@@ -23,7 +51,7 @@ def keep_rows(grid: Grid, named: Mapping[str, int], name: str) -> tuple[pd.DataF
     id_header = squash(grid.header[named["case_id"]]) if "case_id" in named else ""
     spelling = re.compile(r"[\W_]*".join(["", *map(re.escape, id_header), ""]), re.IGNORECASE)
     for position, column in cells.items():
-        codes, texts = pd.factorize(column.to_numpy())
+        codes, texts = distinct(column)
         if position in named.values():  # Row numbers do not fill a row.
             filled += np.array([bool(text.strip()) for text in texts], dtype=bool)[codes]
         if id_header:
@@ -81,7 +109,7 @@ def _titles_below(
     """
     if not len(lone):
         return {}
-    texts = cells.iloc[lone][list(set(named.values()))].sum(axis="columns").str.strip()
+    texts = cells.iloc[lone][list(set(named.values()))].astype(object).sum(axis=1).str.strip()
     ids = cells[named.get("case_id", min(named.values()))]
     others = ids[keep & ~cells.index.isin(texts[texts.str.contains(" ")].index)]
     plain_ids = len(others) and not any(" " in case.strip() for case in others.unique())

@@ -1,6 +1,7 @@
 """From a table of runs, and perhaps one of cases, to a Source."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,9 +10,11 @@ from evalkit.checks.cells import read_names, read_numbers
 from evalkit.checks.headers import (
     CASE_COLUMNS,
     COLUMNS,
+    KEY,
     RUN_COLUMNS,
     TEXT_COLUMNS,
     is_copy,
+    match_columns,
     missing_column,
 )
 from evalkit.checks.tables import (
@@ -36,78 +39,58 @@ _SOUNDS_LIKE = {
 }
 
 
-def as_source(table: Table, cases_table: Table | None, options: Options) -> Source:
-    """Return the checked runs, and the cases as declared or else as the runs show them."""
-    name, tables = table.name, [table, *filter(None, [cases_table])]
-    rows = _with_blanks_missing(table.rows)
-    if not any(header == "task_met" or is_copy(header, "task_met") for header in rows):
+def as_source(table: Table, planned: Source | None, options: Options) -> Source:
+    """Return the checked runs, and the cases as `planned` or else as the runs show them."""
+    name, rows = table.name, match_columns(_with_blanks_missing(table.rows), COLUMNS, table.name)
+    if "task_met" not in rows:
         rows = _stack_versions(table, rows, options)
-    named = any(header == "version_id" or is_copy(header, "version_id") for header in rows)
+    named = "version_id" in rows
     rows = _read_measures(table, rows if named else rows.assign(version_id=UNNAMED), options)
     runs, notes, warnings = _grade(table, rows, options)
     _refuse_hidden_key(runs, rows, name, named)
-
-    cases = pd.DataFrame({"case_id": runs["case_id"].unique()})
-    if cases_table:
-        cases = read_cases(_with_blanks_missing(cases_table.rows), cases_table.name)
+    cases = planned.cases if planned else pd.DataFrame({"case_id": runs["case_id"].unique()})
     cases, runs = move_case_columns(cases, runs, CASE_COLUMNS, name)
 
-    notes = [*(note for each in tables for note in each.notes), *notes]
     for header in grader_error_columns(runs):
         if found := _messages(runs[header]):
             notes.append(f"{name}: {quoted(header)} has {found}. Such a result is ungraded.")
-    graded = (runs["status"] == "completed") & runs["task_met"].notna()
-    if "error" in runs and (found := _messages(runs["error"][graded])):
-        warnings.append(
-            f"{name}: where the status is completed, the error column has {found}. Those labels "
-            "count. If the runs crashed, correct their status."
-        )
-    present = {*rows, *cases}
-    for each, kept in zip(tables, [runs, cases], strict=False):
-        ours = RUN_COLUMNS if each is table else COLUMNS
-        more_notes, more_warnings = _account_for_columns(each, kept, ours, present, options)
-        notes, warnings = notes + more_notes, warnings + more_warnings
-    return Source(
-        path=Path(name),
-        name=name,
+    if "error" in runs:
+        graded = (runs["status"] == "completed") & runs["task_met"].notna()
+        if found := _messages(runs["error"][graded]):
+            warnings.append(
+                f"{name}: where the status is completed, the error column has {found}. Those "
+                "labels count. If the runs crashed, correct their status."
+            )
+    own = _account_for_columns(table, runs, RUN_COLUMNS, {*rows, *cases}, options)
+    parts = [own, planned] if planned else [own]
+    return replace(
+        own,
         runs=runs,
         cases=cases,
         versions=tuple(runs["version_id"].unique()),
-        declares_cases=cases_table is not None,
-        notes=tuple(notes),
-        warnings=tuple(warnings),
-        headers=tuple(header for each in tables for header in each.headers),
-        mapped=_mapped_in(tables, options),
+        declares_cases=planned is not None,
+        files=parts[-1].files,
+        notes=(*table.notes, *notes, *(note for part in parts for note in part.notes)),
+        warnings=(*warnings, *(warning for part in parts for warning in part.warnings)),
+        headers=tuple(header for part in parts for header in part.headers),
+        mapped=own.mapped | parts[-1].mapped,
     )
 
 
 def as_planned_cases(table: Table, options: Options) -> Source:
-    """Return the cases that --cases declares, as a source with no runs."""
+    """Return a table of cases as a source with no runs."""
     cases = read_cases(_with_blanks_missing(table.rows), table.name)
-    notes, warnings = _account_for_columns(table, cases, COLUMNS, {*cases, "confirmed"}, options)
+    source = _account_for_columns(table, cases, COLUMNS, {*cases, "confirmed"}, options)
+    notes = [*table.notes, *source.notes]
     if table.other_sheets:
         notes.append(f"{table.name}: the cases are those of the sheet {quoted(table.grid.sheet)}.")
-    return Source(
-        Path(table.name),
-        table.name,
-        pd.DataFrame(),
-        cases,
-        versions=(),
-        notes=(*table.notes, *notes),
-        warnings=tuple(warnings),
-        mapped=_mapped_in([table], options),
-    )
+    return replace(source, cases=cases, notes=tuple(notes))
 
 
 def _with_blanks_missing(rows: pd.DataFrame) -> pd.DataFrame:
-    """Return a table's rows as text columns, in which an empty cell is missing."""
-    return rows.where(rows.to_numpy() != "").astype("str")
-
-
-def _mapped_in(tables: list[Table], options: Options) -> frozenset[str]:
-    """Return our names for the --column headers that these tables have."""
-    found = (ours for ours, theirs in options.column.items() for t in tables if t.find(theirs))
-    return frozenset(found)
+    """Return a table's rows, with each empty cell missing. What is not parsed later is text."""
+    texts = rows.columns.difference([*KEY, "status", "task_met"])
+    return rows.mask(rows == "").astype(dict.fromkeys(texts, "str"))
 
 
 def _stack_versions(table: Table, rows: pd.DataFrame, options: Options) -> pd.DataFrame:
@@ -153,8 +136,6 @@ def _grade(
     """Return the checked runs, the notes and the warnings."""
     if options.pass_at is None and not options.pass_labels:
         return check_runs(rows, table.name), [], []
-    if "task_met" not in rows:
-        raise missing_column(table.name, "task_met", table.headers)
     runs = check_runs(rows.assign(task_met=False), table.name)
     refuse_summary_row(runs, table.name)
     # What an error row holds in place of a score, such as "timeout", is not read.
@@ -201,8 +182,8 @@ def _messages(cells: pd.Series) -> str:
 
 def _account_for_columns(
     table: Table, kept: pd.DataFrame, ours: tuple[str, ...], present: set[str], options: Options
-) -> tuple[list[str], list[str]]:
-    """Return a note on the columns that play no part, and warnings on those that perhaps should."""
+) -> Source:
+    """Return a source that says which columns play no part, and warns where they perhaps should."""
     paths = [*options.column.values(), *options.measures]
     used = {*ours, *options.measures, *_BOOKKEEPING, *grader_error_columns(kept)}
     used |= {path.partition(".")[0] for path in paths}
@@ -230,4 +211,11 @@ def _account_for_columns(
                 f"{table.name}: {quoted(header)} seems to be a second copy of a column, and is "
                 "not used. Keep the one that counts, under the plain name."
             )
-    return notes, warnings
+    return Source(
+        Path(table.name),
+        table.name,
+        notes=tuple(notes),
+        warnings=tuple(warnings),
+        headers=tuple(table.headers),
+        mapped=frozenset(name for name, theirs in options.column.items() if table.find(theirs)),
+    )

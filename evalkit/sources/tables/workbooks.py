@@ -13,7 +13,7 @@ from evalkit.errors import EvaluationError
 from evalkit.files import open_archive, read_bytes
 from evalkit.progress import progress
 from evalkit.sources.source import KINDS
-from evalkit.sources.tables.grid import MOST_COLUMNS, TOP_ROWS, Grid, HeaderScore, find_header
+from evalkit.sources.tables.rows import MOST_COLUMNS, TOP_ROWS, Grid, HeaderScore, find_header
 from evalkit.words import quoted
 
 Rows = dict[int, dict[int, str]]  # the filled cells, by row number and position
