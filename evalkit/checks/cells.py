@@ -43,10 +43,10 @@ _WITH_COMMA = re.compile(_NUMBER.format(thousands=".", point=","))
 
 def read_ids(column: pd.Series, source: str) -> pd.Series:
     """Return ids as text without outer spaces. `007` stays `007`, and `NA` is an id."""
-    values = np.asarray(column).tolist() if column.dtype == "str" else [None]
-    with suppress(TypeError):  # Raised by an id that is not text yet.
-        if list(map(str.strip, values)) == values and all(values):
-            return column  # The usual case, with nothing to mend.
+    if column.dtype == "str" and all(
+        isinstance(text, str) and text and text == text.strip() for text in set(np.asarray(column))
+    ):
+        return column
     return read_cells(column, source, _id, "str", "Give every row an id.")
 
 

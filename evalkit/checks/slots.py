@@ -35,8 +35,8 @@ def check_within_plan(
                 f"{remedy}, or remove the row."
             )
 
-    if (repeated := pd.DataFrame(places).duplicated(keep=False)).any():
-        keys = runs.loc[repeated.to_numpy(), KEY]
+    if _has_repeats(list(places.values())):
+        keys = runs.loc[runs.duplicated(KEY, keep=False).to_numpy(), KEY]
         case, version, trial = keys.iloc[0]
         first, second = keys.index[(keys == keys.iloc[0]).all(axis=1)][:2]
         raise EvaluationError(
@@ -44,6 +44,12 @@ def check_within_plan(
             f"both are case {case:.80}, version {version:.80}, trial {trial}.\n"
             "Keep one of them, or give the rerun its own trial_id and add that trial to the plan."
         )
+
+
+def _has_repeats(places: list[np.ndarray]) -> bool:
+    """Say whether two rows have the same places among the cases, the versions and the trials."""
+    numbers = np.ravel_multi_index(tuple(places), [each.max(initial=0) + 1 for each in places])
+    return bool((np.diff(np.sort(numbers)) == 0).any())
 
 
 def _few(ids: object) -> str:
@@ -121,10 +127,13 @@ def check_full_plan(slots: pd.DataFrame, plan: Plan) -> None:
             "The slots have no column planned_cases, which shows that no case was left out.\n"
             "Pass the whole table that align_evaluation returned."
         )
-    cases = max(slots["case_id"].nunique(), int(slots["planned_cases"].max()))
-    expected = cases * len(plan.versions) * len(plan.trial_ids)
-    planned = slots["version_id"].isin(plan.versions) & slots["trial_id"].isin(plan.trial_ids)
-    if len(slots) != expected or not planned.all() or slots.duplicated(KEY).any():
+    cases = pd.factorize(np.asarray(slots["case_id"]))[0]
+    versions = pd.Index(plan.versions).get_indexer(slots["version_id"])
+    trials = pd.Index(plan.trial_ids).get_indexer(slots["trial_id"])
+    count = max(cases.max() + 1, int(slots["planned_cases"].max()))
+    expected = count * len(plan.versions) * len(plan.trial_ids)
+    outside = min(cases.min(), versions.min(), trials.min()) < 0
+    if len(slots) != expected or outside or _has_repeats([cases, versions, trials]):
         raise EvaluationError(
             f"The plan has {expected:,} slots, and these {len(slots):,} rows do not match them.\n"
             "A decision needs every slot, unfinished ones too. Pass the whole table that "

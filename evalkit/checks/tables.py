@@ -43,7 +43,7 @@ _GRADER_ERROR_NAME = re.compile(
     r"(message|msg)?"
 )
 # A column of that name may also say whether the grader's verdict was right.
-_AUDIT_WORD = re.compile(r"false[ _](pass|fail|positive|negative)", re.IGNORECASE)
+_AUDIT_WORD = re.compile(r"agrees$|false[ _](pass|fail|positive|negative)", re.IGNORECASE)
 
 
 def check_tables(cases: pd.DataFrame, runs: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -78,11 +78,10 @@ def _statuses(table: pd.DataFrame, source: str) -> pd.Series:
     status = pd.Series(index=table.index, dtype="str")
     if "status" in table:
         status = cells.read_statuses(table["status"], source)
-    if "error" in table and status.hasnans:
-        status = status.mask(
-            cells.read_errors(table["error"].where(status.isna()), source), "error"
-        )
     blank = status.isna()
+    if "error" in table and blank.any():
+        crashed = cells.read_errors(table["error"].where(blank), source)
+        status, blank = status.mask(crashed, "error"), blank & ~crashed
     if not blank.any():
         return status
     # Where other rows do say that they completed, a blank may be a run that never ended.
@@ -103,7 +102,9 @@ def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
         headings = [squash("".join(parts[at:])) for at in range(len(parts))]
         if any(map(_ERROR_NAME.fullmatch, headings)):
             ours, crashed = "error", cells.read_cells(runs[name], source, _is_filled, "bool")
-        elif _STATUS_NAME.search(headings[0]):
+        elif _STATUS_NAME.search(headings[0]) and not re.match(
+            "expect|target|reference|gold", headings[0]
+        ):
             ours = "error" if re.search("error|exception|failure", headings[0]) else "status"
             crashed = cells.read_cells(runs[name], source, _names_a_crash, "bool")
         else:

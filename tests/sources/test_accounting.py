@@ -168,6 +168,19 @@ def test_a_summary_sheet_is_only_noted(book):
     assert "not read: 'Totals' and 'Notes'" in read_evaluation(path, baseline="A").notes[0]
 
 
+def test_a_pivot_and_a_sheet_that_explains_the_columns_are_only_noted(book):
+    pivot = [["case_id", "A", "B"], ["c1", 1, 0], ["c2", 0, 1]]
+    key = [["column", "meaning"], *([name, "See the wiki"] for name in ROWS[0])]
+    data = read_evaluation(book(Key=key, Pivot=pivot, Runs=ROWS), baseline="A", candidate="B")
+    assert "not read: 'Key' and 'Pivot'" in data.notes[0]
+
+
+def test_a_backup_and_a_harmless_column_get_no_warning(write):
+    write("week/runs.csv.bak", RUNS)
+    path = write("week/runs.csv", "case_id,task_met,confirmation_number\nc1,1,X12\n")
+    assert read_evaluation(path.parent).warnings == ()
+
+
 def test_cells_that_pandas_merged_stand_for_each_of_their_rows(tmp_path, outcomes):
     table = pd.DataFrame(ROWS[1:], columns=ROWS[0]).assign(group="g")
     table.set_index(["group", "case_id", "version_id"]).to_excel(tmp_path / "r.xlsx")

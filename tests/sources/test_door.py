@@ -92,7 +92,7 @@ def test_each_way_of_marking_a_crash_reads_the_same(columns):
 
 
 def test_a_grader_that_broke_down_leaves_its_row_ungraded():
-    table = slots(task_met=0, scorer_error=[None, "", "false_fail", "Rate limit"])
+    table = slots(task_met=0, scorer_error=[None, "agrees", "false_fail", "Rate limit"])
     assert table["task_met"].isna().tolist() == [False, False, False, True]
 
 
@@ -138,3 +138,7 @@ def test_a_crash_under_another_heading_is_refused_and_a_reason_is_not(name, cras
 def test_a_graders_http_code_is_a_breakdown_and_a_flag_is_not(name):
     table = slots(task_met=0, **{name: [None, 0, 1, 503]})
     assert table["task_met"].isna().tolist() == [False, False, False, True]
+
+
+def test_what_a_case_expects_is_no_crash():
+    assert slots(expected_status=404, expected_outcome="error")["task_pass"].all()

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pandas as pd
 
 from evalkit.checks.headers import (
     COLUMNS,
+    KEY,
     TEXT_COLUMNS,
     is_copy,
     missing_column,
@@ -62,13 +63,13 @@ def read_table(
     ("Case ID"), or through the options. Titles, empty rows, repeated headers and a column of row
     numbers are left out.
     """
-    path, score = Path(path), _header_score(required, options or Options())
+    path, asked = Path(path), options or Options()
+    score = _header_score(required, asked)
     others: list[Grid] = []
     if text is None and is_archive(path):
-        grid, *others = _table_first(read_workbook(path, score), score, required, path)
+        grid, *others = _table_first(read_workbook(path, score), required, asked, path)
     elif looks_like_json(text := text or read_text(path), path):
-        ids = [(options or Options()).column.get(name, name) for name in ("case_id", "version_id")]
-        grid = read_records(text, path, ids)
+        grid = read_records(text, path, [asked.column.get(name, name) for name in KEY[:2]])
     else:
         grid = read_delimited(text, path, score)
     return name_table(grid, str(path), required, options, others)
@@ -108,10 +109,12 @@ def _header_score(required: Sequence[str], options: Options) -> HeaderScore:
 
 
 def _table_first(
-    sheets: list[Grid], score: HeaderScore, required: Sequence[str], path: Path
+    sheets: list[Grid], required: Sequence[str], options: Options, path: Path
 ) -> list[Grid]:
     """Return the sheets, beginning with the one that holds the table."""
-    whole = [sheet for sheet in sheets if score(sheet.header)[0]]
+    # Beside a sheet with a row per result, one with a column per version is a pivot of it.
+    long, score = (_header_score(required, o) for o in (replace(options, versions=()), options))
+    whole = [s for s in sheets if long(s.header)[0]] or [s for s in sheets if score(s.header)[0]]
     if "task_met" not in required:
         whole = [sheet for sheet in whole if squash(sheet.sheet) == "cases"] or whole
     if len(whole) > 1:

@@ -17,18 +17,21 @@ from evalkit.words import quoted
 
 def read_delimited(text: str, path: Path, score: HeaderScore) -> Grid:
     """Return the cells, under the separator that gives the best header."""
-    # Files joined end to end keep their byte-order marks.
-    lines = list(io.StringIO(text.replace("\n\ufeff", "\n"), newline=""))
     limit = csv.field_size_limit(MAX_BYTES)
     try:
-        return _read(lines, path, score)
+        # Files joined end to end keep their byte-order marks.
+        return _read(text.replace("\n\ufeff", "\n").encode("utf-8", "replace"), path, score)
     finally:
         csv.field_size_limit(limit)
 
 
-def _read(lines: list[str], path: Path, score: HeaderScore) -> Grid:
+def _lines(data: bytes) -> Iterator[str]:
+    return io.TextIOWrapper(io.BytesIO(data), "utf-8", newline="")
+
+
+def _read(data: bytes, path: Path, score: HeaderScore) -> Grid:
     def top(mark: str, padded: bool = True) -> list[list[str]]:
-        reader = csv.reader(lines, delimiter=mark, skipinitialspace=padded)
+        reader = csv.reader(_lines(data), delimiter=mark, skipinitialspace=padded)
         return list(itertools.islice(reader, TOP_ROWS))
 
     places = {mark: find_header(top(mark), score) for mark in ",;\t"}
@@ -36,11 +39,12 @@ def _read(lines: list[str], path: Path, score: HeaderScore) -> Grid:
     at = places[mark]
     # In a typed "a, b" the space belongs to the separator. Elsewhere it belongs to the cell.
     padded = top(mark, False)[at : at + 1] != top(mark)[at : at + 1]
-    reader = csv.reader(lines, delimiter=mark, skipinitialspace=padded)
+    reader = csv.reader(_lines(data), delimiter=mark, skipinitialspace=padded)
     *above, header = itertools.islice(reader, at + 1)
     if _has_row_names(header, [cells for cells in top(mark, padded)[at + 1 :] if len(cells) > 1]):
         header = ["", *header]
-    body, width = lines[reader.line_num :], len(header)
+    opening = "".join(itertools.islice(_lines(data), reader.line_num))
+    body, width = data[len(opening.encode("utf-8")) :], len(header)
 
     # pandas pads a short row and cuts a long one without a word, so those are looked at first.
     spanning, faults, stops_short = {}, {}, False
@@ -55,7 +59,7 @@ def _read(lines: list[str], path: Path, score: HeaderScore) -> Grid:
                 "that column a name."
             )
     table = pd.read_csv(
-        io.BytesIO("".join([mark * width + "\n", *body]).encode("utf-8", "replace")),
+        io.BytesIO(f"{mark * width}\n".encode() + body),  # The first line sets the width.
         sep=mark,
         header=None,
         usecols=range(width),
@@ -70,15 +74,16 @@ def _read(lines: list[str], path: Path, score: HeaderScore) -> Grid:
 
 
 def _unusual_rows(
-    lines: list[str], first: int, width: int, path: Path, mark: str, padded: bool
+    body: bytes, first: int, width: int, path: Path, mark: str, padded: bool
 ) -> Iterator[tuple[int, list[str], list[str]]]:
     """Yield the number, cells and lines of each row that has a quote, or not `width` cells."""
-    end, offset = 0, first  # A row's number is its first line's place plus the offset.
-    for start, line in enumerate(progress(lines, f"Reading {path.name}")):
-        if start < end or ('"' not in line and line.count(mark) == width - 1):
+    lines = iter(progress(_lines(body), f"Reading {path.name}", body.count(b"\n")))
+    for row, line in enumerate(lines, first):
+        if '"' not in line and line.count(mark) == width - 1:
             continue
-        rest = (lines[at] for at in range(start, len(lines)))
-        reader = csv.reader(rest, delimiter=mark, skipinitialspace=padded, strict=True)
+        # A quoted cell may go on over further lines, which the reader takes from `lines`.
+        ahead, taken = itertools.tee(itertools.chain([line], lines))
+        reader = csv.reader(ahead, delimiter=mark, skipinitialspace=padded, strict=True)
         try:
             cells = next(reader)
         except csv.Error:
@@ -87,13 +92,11 @@ def _unusual_rows(
             cells = next(csv.reader(alone, delimiter=mark, skipinitialspace=padded))
             if cells[-1].endswith("\n"):
                 raise EvaluationError(
-                    f"{path}, row {start + offset}: a double quote opens here and does not close "
+                    f"{path}, row {row}: a double quote opens here and does not close "
                     "with its cell. If the file was cut off, copy it again. Otherwise close the "
                     'quote, and write a quote inside a cell twice ("").'
                 ) from None
-        end = start + reader.line_num
-        yield start + offset, cells, lines[start:end]
-        offset -= reader.line_num - 1
+        yield row, cells, list(itertools.islice(taken, reader.line_num))
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:

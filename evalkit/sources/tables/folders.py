@@ -22,7 +22,9 @@ from evalkit.words import listing, quoted
 
 REQUIRED = ["case_id", "task_met"]
 _TABLES = (".csv", ".tsv", ".xlsx", ".jsonl")
-_DATA = {*_TABLES, ".json", ".xls", ".xlsm", ".ods", ".parquet", ".toml", ".yaml", ".yml"}
+_DATA = re.compile(
+    r"(\.(csv|tsv|jsonl?|xls[xm]?|ods|parquet|toml|ya?ml)(\.\w+)?|cases\.txt)$(?<!\.bak)"
+)
 _DECIDING = set(map(squash, ["version_id", "trial_id", "status", "error", "confirmed", *DECIDING]))
 _ROLE = re.compile(r"(?<![a-z])(runs|cases|plan)(?![a-z])")
 
@@ -117,7 +119,7 @@ def _refuse_if_it_matters(sheet: Grid, table: Table, cases: Source | None) -> No
     known = set(map(str.strip, table.rows.get("case_id", [])))
     known.update(cases.cases["case_id"] if cases else [])
     if at := [header.index(name) for name in id_names if name in header]:
-        ids = set(sheet.cells[at[0]].str.strip()) - {""}
+        ids = set(sheet.cells[at[0]].str.strip()) - {"", *table.headers}  # It may explain those.
         matters = bool(_DECIDING & set(header) or ids - known)
     else:
         # With no such header, it may still be more results. Then most of its rows look like ours.
@@ -151,8 +153,7 @@ def account_for_neighbors(
     warnings, others = list(source.warnings), []
     for file in sorted(folder.glob("[!.~]*")):
         name = file.name.lower()
-        holds_data = set(Path(name).suffixes) & _DATA or name.endswith("cases.txt")
-        if not holds_data or not file.is_file() or file.resolve() in used:
+        if not _DATA.search(name) or not file.is_file() or file.resolve() in used:
             continue
         role = found[1] if (found := _ROLE.search(name)) else ""
         belongs = whole or path.stem.lower() == "runs" or name.startswith(("cases.", "plan."))

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from evalkit.checks.cells import read_names, read_numbers
+from evalkit.checks.cells import LABELS, read_names, read_numbers
 from evalkit.checks.headers import (
     CASE_COLUMNS,
     COLUMNS,
@@ -35,7 +35,7 @@ _BOOKKEEPING = ("seconds", "grader_message", "version_hash", "grader_hash", "res
 _SOUNDS_LIKE = {
     "group": "group|cluster",
     "confirmed": "confirmed",
-    "confirmation_required": "confirmation|confirm(?!ed)",
+    "confirmation_required": "confirm(?!ed|ation.?(number|code|id))",
 }
 
 
@@ -201,7 +201,8 @@ def _account_for_columns(
         if column not in present and re.search(pattern, header.lower())
     ]
     for header in unused:
-        if header.lower().endswith(".confirmed") and "confirmed" not in present:
+        nested = header.lower().endswith(".confirmed") and "confirmed" not in present
+        if nested and kept[header].str.lower().map(LABELS).eq(False).any():
             raise EvaluationError(
                 f"{table.name}: {quoted(header)} would not be read, and could change the decision. "
                 f"Give --column confirmed={header:.60}, or rename it if it means something else."
