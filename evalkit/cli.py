@@ -116,15 +116,8 @@ def _check_report(report: Path, inputs: list[str]) -> None:
 
 def _reading(options: argparse.Namespace) -> dict[str, Any]:
     """Return the options that say how to read the input, as read_evaluation's keywords."""
-    column: dict[str, str] = {}
-    for pair in options.column:
-        ours, _, theirs = pair.partition("=")
-        if not ours or not theirs or column.setdefault(ours, theirs) != theirs:
-            raise EvaluationError(
-                f"--column {pair}: give OURS=THEIRS once for each column, as in case_id=question."
-            )
     names = ("baseline", "candidate", "trials", "plan", "cases", "metric", "pass_at", "pass_label")
-    return {name: getattr(options, name) for name in names} | {"column": column or None}
+    return {name: getattr(options, name) for name in (*names, "column")}
 
 
 def _add_reading(parser: argparse.ArgumentParser) -> None:

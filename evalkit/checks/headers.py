@@ -1,7 +1,7 @@
 """Column names: ours, and how people spell them."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -97,14 +97,19 @@ def positions(headers: Sequence[str], name: str) -> list[int]:
     return exact or [at for at, header in enumerate(headers) if squash(header) == squash(name)]
 
 
-def missing_column(
-    where: str, name: str, headers: Iterable[object], mappable: bool = True
+def missing_columns(
+    where: str, names: Sequence[str], headers: Collection[object], mappable: bool = True
 ) -> EvaluationError:
-    """The refusal for a column that the table must have."""
-    flag = f", or point to yours with --column {name}=NAME" if mappable else ""
-    if name == "task_met":
-        flag += ". If each version has a column, name the two with --baseline and --candidate"
+    """The refusal for the columns that the table must have."""
+    remedy = f"Add or rename {'them' if len(names) > 1 else 'one'}"
+    if mappable:
+        remedy += ", or point to yours with " + " ".join(f"--column {name}=NAME" for name in names)
+    if "task_met" in names and "versionid" not in map(squash, headers):
+        remedy += (
+            ". If a column names the version, add --column version_id=NAME. If each version has a "
+            "column, name the two with --baseline and --candidate"
+        )
     return EvaluationError(
-        f"{where} has no {name} column. Its columns are {listing(filter(None, headers), 30)}. "
-        f"Add or rename one{flag}."
+        f"{where} has no {' column and no '.join(names)} column. "
+        f"Its columns are {listing(filter(None, headers), 30)}. {remedy}."
     )

@@ -16,7 +16,7 @@ from evalkit.checks.headers import (
     RUN_COLUMNS,
     TEXT_COLUMNS,
     match_columns,
-    missing_column,
+    missing_columns,
     squash,
 )
 from evalkit.errors import EvaluationError
@@ -55,9 +55,8 @@ def check_tables(cases: pd.DataFrame, runs: pd.DataFrame) -> tuple[pd.DataFrame,
 def check_runs(table: pd.DataFrame, source: str = "runs") -> pd.DataFrame:
     """Return the runs, one row per saved result, with defaults filled and values parsed."""
     table = match_columns(table, RUN_COLUMNS + CASE_COLUMNS, source)
-    for name in ("case_id", "version_id", "task_met"):
-        if name not in table:
-            raise missing_column(source, name, table.columns)
+    if absent := [name for name in ("case_id", "version_id", "task_met") if name not in table]:
+        raise missing_columns(source, absent, table.columns)
     parsed = {
         "case_id": cells.read_ids(table["case_id"], source),
         "version_id": cells.read_ids(table["version_id"], source),
@@ -154,7 +153,7 @@ def read_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:
     """Return the cases with their values parsed, and with blanks left for another table to fill."""
     table = match_columns(table, ["case_id", *CASE_COLUMNS], source)
     if "case_id" not in table:
-        raise missing_column(source, "case_id", table.columns)
+        raise missing_columns(source, ["case_id"], table.columns)
     if table.empty:
         raise EvaluationError(f"{source} has no cases. Add a row for each case that was planned.")
     ids = cells.read_ids(table["case_id"], source)

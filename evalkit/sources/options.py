@@ -25,14 +25,9 @@ def check_options(metric: Any, pass_at: Any, pass_label: Any, column: Any, measu
     labels = _names("pass-label", pass_label)
     if labels and pass_at is not None:
         raise EvaluationError("Give --pass-at for scores, or --pass-label for words, but not both.")
-    metric, measures = _name("metric", metric), _names("measure", measure)
-    return Options(
-        metric,
-        None if pass_at is None else float(pass_at),
-        labels,
-        _check_mapping(column),
-        measures,
-    )
+    bar = None if pass_at is None else float(pass_at)
+    mapping, measures = _check_mapping(column), _names("measure", measure)
+    return Options(_name("metric", metric), bar, labels, mapping, measures)
 
 
 def check_settings(baseline: Any, candidate: Any, trials: Any, **rule: Any) -> dict[str, Any]:
@@ -53,26 +48,33 @@ def _name(option: str, value: object) -> str | None:
 
 
 def _names(option: str, given: object) -> tuple[str, ...]:
-    values = given if isinstance(given, list | tuple | set | frozenset) else [given]
-    return tuple(dict.fromkeys(filter(None, (_name(option, value) for value in values))))
+    return tuple(dict.fromkeys(filter(None, (_name(option, v) for v in _one_or_more(given)))))
+
+
+def _one_or_more(given: object) -> list[object]:
+    if isinstance(given, list | tuple | set | frozenset):
+        return list(given)
+    return [] if given is None else [given]
 
 
 def _check_mapping(column: object) -> dict[str, str]:
-    """Return {ours: theirs}, with our names in their usual spelling."""
-    if column is None:
-        return {}
-    if not isinstance(column, Mapping):
-        raise EvaluationError(
-            f"column is {column!r}. Give a dict of our names to yours: {{'case_id': 'question'}}."
-        )
+    """Return {ours: theirs}, from a dict or from texts such as "case_id=question"."""
+    if isinstance(column, Mapping):
+        column = [f"{name}={theirs}" for name, theirs in column.items()]
     ours = {squash(name): name for name in COLUMNS}
-    for name, theirs in column.items():
-        if squash(name) not in ours:
+    mapping: dict[str, str] = {}
+    for pair in _one_or_more(column):
+        name, _, theirs = str(pair).partition("=")
+        if theirs and name and squash(name) not in ours:
             raise EvaluationError(
-                f"--column {name}={theirs}: {name!r} is not one of evalkit's columns. Put ours "
+                f"--column {pair}: {name!r} is not one of evalkit's columns. Put ours "
                 f"first, as in --column case_id=question. Ours are {', '.join(COLUMNS)}."
             )
-    return {ours[squash(name)]: str(theirs) for name, theirs in column.items()}
+        if not name or not theirs or mapping.setdefault(ours[squash(name)], theirs) != theirs:
+            raise EvaluationError(
+                f"--column {pair}: give OURS=THEIRS once for each column, as in case_id=question."
+            )
+    return mapping
 
 
 def check_path(given: object, remedy: str) -> Path:

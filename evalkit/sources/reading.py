@@ -66,7 +66,7 @@ def read_evaluation(
     metric: str | None = None,
     pass_at: float | None = None,
     pass_label: str | Sequence[str] | None = None,
-    column: Mapping[str, str] | None = None,
+    column: Mapping[str, str] | str | Sequence[str] | None = None,
     measure: str | Sequence[str] | None = None,
     audit: AnyPath | None = None,
 ) -> Evaluation:
@@ -77,8 +77,9 @@ def read_evaluation(
     `baseline`, `candidate`, `trials`, `rule`, `margin` and `errors` override a plan, with a
     warning. In a log, `metric` chooses the scorer or filter. A score succeeds when it reaches
     `pass_at`, and a label in words when it is a `pass_label`. `column` maps our column names to
-    yours: {"case_id": "question"}. `measure` names amounts to show, such as cost. `audit` is a
-    labeled sheet from `evalkit sample`. Bad input raises EvaluationError.
+    yours: {"case_id": "question"}, or "case_id=question" as in a terminal. `measure` names amounts
+    to show, such as cost. `audit` is a labeled sheet from `evalkit sample`. Bad input raises
+    EvaluationError. Where that names a flag such as --pass-at, give the keyword `pass_at`.
     """
     inputs, asked = check_inputs(paths), check_options(metric, pass_at, pass_label, column, measure)
     given = check_settings(baseline, candidate, trials, rule=rule, margin=margin, errors=errors)

@@ -8,7 +8,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from evalkit.checks.headers import missing_column
+from evalkit.checks.headers import missing_columns
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import ROLES, UNNAMED, Source
 from evalkit.words import counted, listing, quoted
@@ -31,7 +31,9 @@ def name_versions(sources: list[Source], roles: Mapping[str, Any]) -> list[Sourc
         if (source := sources[0]).versions != (UNNAMED,):
             return sources
         if all(names) and source.log is None:
-            raise missing_column(source.name, "version_id", source.runs.columns.drop("version_id"))
+            raise missing_columns(
+                source.name, ["version_id"], source.runs.columns.drop("version_id")
+            )
         return [rename(source, {UNNAMED: names[0] or names[1] or labels[0]})]
 
     if set(names) & set(labels):  # The roles name the paths, perhaps in the other order.

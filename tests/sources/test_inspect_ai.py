@@ -208,7 +208,9 @@ def test_the_lesson_logs_hold_what_their_description_says():
     folder = DATA / "tool-logs"
     data = read_evaluation(folder / "old.eval", folder / "new.eval")
     assert "accuracy of 81.8%, but 143 of 200 planned slots" in data.notes[0]
-    runs = data.runs.merge(read_table(folder / "truth.csv").rows.astype({"trial_id": "int64"}))
+    runs = data.runs.merge(
+        read_table(folder / "truth.csv").rows.astype(str).astype({"trial_id": "int64"})
+    )
     assert len(runs) == (data.runs["status"] == "completed").sum() == 368
     assert runs.groupby(["version_id", "task_met", "label"]).size().to_dict() == {
         ("old", True, "TRUE"): 136,

@@ -155,6 +155,15 @@ def test_a_missing_column_is_refused_with_those_found(write, refusal):
     assert "--column case_id=" in message
 
 
+def test_every_missing_column_is_named_at_once_and_the_flags_work_in_python(write, refusal):
+    path = write("r.csv", ",id,model,passed,answer\n0,q1,v1,Yes,2\n1,q1,v2,No,3\n")
+    message = refusal(path)
+    assert "Its columns are 'id', 'model', 'passed' and 'answer'" in message
+    assert re.findall(r"--column (\w+)=", message) == ["case_id", "task_met", "version_id"]
+    column = ["case_id=id", "task_met=passed", "version_id=model"]
+    assert read_evaluation(path, column=column, baseline="v1").plan.versions == ("v1", "v2")
+
+
 def test_column_maps_other_names_and_one_column_may_serve_twice(write, outcomes):
     path = write("results.csv", CLEAN.replace(HEADER, "Question,Model,Run,Correct?,response"))
     column = {"case_id": "question", "input": "question", "version_id": "Model"}
@@ -176,7 +185,8 @@ def test_a_mapped_column_replaces_ours_and_loses_nothing(write, outcomes):
     [
         ({"task_met": "reviewd"}, "there is no 'reviewd'"),
         ({"question": "case_id"}, "Put ours first"),
-        (["case_id=question"], "Give a dict"),
+        ("question", "give OURS=THEIRS"),
+        (["case_id=a", "Case ID=b"], "once for each column"),
     ],
 )
 def test_a_mapping_that_cannot_apply_is_refused(column, message, write, refusal):

@@ -15,7 +15,7 @@ from evalkit.checks.headers import (
     KEY,
     TEXT_COLUMNS,
     is_copy,
-    missing_column,
+    missing_columns,
     name_columns,
     positions,
     squash,
@@ -94,16 +94,12 @@ def _header_score(required: Sequence[str], options: Options) -> HeaderScore:
     def score(cells: Sequence[str]) -> tuple[int, ...]:
         """How much a row looks like the header: by our names in it, or else by its width."""
         names = {squash(cell) for cell in cells} - {""}
+        width = len(names) - bool(cells and cells[0].isdecimal())  # Row numbers have no header.
         present = sum(bool(names & wanted) for wanted in needed)
         ours = len(names & familiar)
         # One familiar word proves little: a cell of the data may well say "input".
-        ours = ours if present or ours > 1 else 0
-        return (
-            bool(ours or present) and present == len(needed),
-            present,
-            ours,
-            0 if ours else len(names),
-        )
+        ours = max(ours, present) if present or ours > 1 else 0
+        return bool(ours) and present == len(needed), present, ours, 0 if ours else width
 
     return score
 
@@ -145,17 +141,18 @@ def name_table(
             headers.append(path)
         named = name_columns(headers, known, asked.column, name)
 
+    absent = [n for n in required if n not in named and not any(is_copy(h, n) for h in headers)]
     by_version = len(asked.versions) == 2 and all(positions(headers, v) for v in asked.versions)
-    for ours in required:
-        stands_in = by_version and ours == "task_met" and "version_id" not in named
-        if ours not in named and not stands_in and not any(is_copy(h, ours) for h in headers):
-            if len(named) < 2 and not set(named) & set(known):
-                raise EvaluationError(
-                    f"{name} is not a table with a {ours} column: it begins "
-                    f"{quoted(' '.join(grid.header))}. Separate the columns with commas, "
-                    f"semicolons or tabs. {KINDS}"
-                )
-            raise missing_column(name, ours, headers, mappable=options is not None)
+    if by_version and "version_id" not in named:
+        absent = [ours for ours in absent if ours != "task_met"]
+    if absent and len(named) < 2 and not set(named) & set(known):
+        raise EvaluationError(
+            f"{name} is not a table with a {absent[0]} column: it begins "
+            f"{quoted(' '.join(grid.header))}. Separate the columns with commas, "
+            f"semicolons or tabs. {KINDS}"
+        )
+    if absent:
+        raise missing_columns(name, absent, headers, mappable=options is not None)
     used = {at for ours, at in named.items() if ours in known and ours not in TEXT_COLUMNS}
     used |= {
         at for theirs in (*asked.versions, *asked.measures) for at in positions(headers, theirs)

@@ -15,7 +15,7 @@ from evalkit.checks.headers import (
     TEXT_COLUMNS,
     is_copy,
     match_columns,
-    missing_column,
+    missing_columns,
 )
 from evalkit.checks.tables import (
     check_runs,
@@ -156,7 +156,7 @@ def _refuse_hidden_key(runs: pd.DataFrame, rows: pd.DataFrame, name: str, named:
     """When every case repeats, the likely cause is a column by another name, not a stray row."""
     if "trial_id" in rows:
         if not named and runs.duplicated(["case_id", "trial_id"]).any():
-            raise missing_column(name, "version_id", rows.columns.drop("version_id"))
+            raise missing_columns(name, ["version_id"], rows.columns.drop("version_id"))
         return
     repeats = runs.duplicated(["case_id", "version_id", "trial_id"]).to_numpy()
     if repeats.sum() < max(2, len(runs) / 3):
