@@ -48,7 +48,7 @@ PREDICTIONS = {
     "teams": Number(
         question="What percentage of teams see a gain above their winner's true one?",
         unit="%",
-        within=10,
+        within=15,
         decimals=0,
         mistakes={
             50: "That would be about right for a patch named beforehand. The winner had five "

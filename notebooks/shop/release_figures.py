@@ -1,5 +1,7 @@
 """The figures of lessons 17 and 18."""
 
+from typing import Any
+
 import pandas as pd
 
 from evalkit.plots.colors import BLUE, GRAY, INK, LIGHT_BLUE, RED
@@ -65,7 +67,7 @@ def pilot_costs(pilots: pd.DataFrame, limit: float, ratio: float) -> Picture:
             color, marker = (RED, "s") if pilot["high"] < limit else (GRAY, "o")
             axes.plot([number, number], [pilot["low"], pilot["high"]], color=color, lw=1.6)
             axes.plot(number, pilot["ratio"], marker, color=color, ms=4)
-        beside = {"transform": axes.get_yaxis_transform(), "va": "center"}
+        beside: dict[str, Any] = {"transform": axes.get_yaxis_transform(), "va": "center"}
         for value, name, style in [(limit, "Limit", "--"), (ratio, "Full run", "-")]:
             axes.axhline(value, color=INK, ls=style, lw=1.2)
             axes.text(1.01, value, f"{name}: {value:.2f}", **beside)

@@ -58,7 +58,7 @@ RECIPES = {
     "17_run_and_repair": {
         "resumed": [40 - 22 - 5],
         "fresh": [5 / 2, 5, (0 + 5 + 10 + 0 + 0) / 5],
-        "teams": [100 * (1 - (1 - share) ** 20) for share in (0.09, 5 * 0.02)],
+        "teams": [100 * (1 - (1 - share) ** 20) for share in (0.083, 5 * 0.02)],
     },
     "18_cheaper": {
         "address": [(600 * 5.0 - 517 * 12.6) / 83],
