@@ -113,7 +113,7 @@ def judge_amount(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any]
         )
 
     outcome = "unsettled"
-    message = f"The mean {quoted(name)} must be under {limit:g} times the baseline's, "
+    message = f"The mean {quoted(name)} may be at most {limit:g} times the baseline's, "
     if amount["missing"] and "if_missing" not in requirement:
         message += f"and it is not recorded for {counted(amount['missing'], 'slot')}."
         unrecorded = slots[check_measure(slots, name, 0, np.inf).isna()]
