@@ -36,11 +36,15 @@ def match_columns(table: pd.DataFrame, known: Sequence[str], source: str) -> pd.
         table = table.reset_index(levels)
     named = name_columns(list(map(str, table.columns)), known, {}, source)
     table = table.rename(columns={table.columns[named[n]]: n for n in known if n in named})
-    for name in known:
+    for name in (name for name in known if name not in TEXT_COLUMNS):
         copies = [header for header in table if is_copy(header, name)]
-        if copies and name not in TEXT_COLUMNS and (name not in table or table[name].isna().all()):
-            table = table.assign(**{name: _join_copies(table[copies], name, source)})
-            table = table.drop(columns=copies)
+        if copies and name in table and table[name].notna().any():
+            # The plain name wins, but for status.1, which pandas makes of a header given twice.
+            twice = [header for header in copies if re.search(r"\.\d+$", header)]
+            copies = twice and [name, *twice]
+        if copies:
+            joined = _join_copies(table[copies], name, source)
+            table = table.drop(columns=copies).assign(**{name: joined})
     return table
 
 
@@ -56,7 +60,7 @@ def _join_copies(copies: pd.DataFrame, name: str, source: str) -> pd.Series:
         if (differs := first.notna() & other.notna() & (first != other)).any():
             raise EvaluationError(
                 f"{source}, row {first.index[differs][0]}: {listing(copies)} differ, and both "
-                f"seem to be {name} after a merge.\nName the one that counts {name}."
+                f"seem to be {name}.\nKeep the one that counts, and name it {name}."
             )
         first = first.where(first.notna(), other.array)
     return first

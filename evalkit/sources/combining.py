@@ -54,7 +54,9 @@ def combine(
         sources = [without_stopped_runs(source, notes) for source in sources]
     return Evaluation(
         cases,
-        pd.concat([source.runs for source in sources], ignore_index=True),
+        pd.concat([source.runs for source in sources], ignore_index=True).astype(
+            {"case_id": "str"}
+        ),
         plan,
         inferred=tuple(part for part in known if not known[part]),
         notes=tuple(dict.fromkeys([*notes, *headlines])),

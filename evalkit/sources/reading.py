@@ -119,9 +119,8 @@ def read_in_any_order(*paths: str, **options: Any) -> Evaluation:
 
 def _read_cases(cases: object, options: Options) -> Source:
     if isinstance(cases, pd.DataFrame):
-        return as_planned_cases(
-            name_table(read_frame(cases), "cases", ["case_id"], options), options
-        )
+        table = name_table(read_frame(cases), "cases", ["case_id"], options)
+        return as_planned_cases(table, options)
     path = check_path(cases, "As the cases, give a DataFrame or the path of a table")
     return read_planned_cases(path, options)
 

@@ -123,10 +123,11 @@ def test_an_error_that_a_path_misses_is_not_lost(write, refusal):
     assert "would count as completed" in message
 
 
-@pytest.mark.parametrize("name", ["task_met.1", "task_met_y"])
-def test_a_second_copy_of_a_column_gets_a_warning(name):
-    table = pd.DataFrame({"case_id": ["c1"], "task_met": True, name: False})
-    assert f"'{name}' seems to be a second copy" in read_evaluation(table).warnings[0]
+def test_a_second_copy_of_a_column_is_not_passed_over(refusal):
+    table = pd.DataFrame({"case_id": ["c1"], "task_met": True})
+    assert "second copy" in read_evaluation(table.assign(task_met_y=False)).warnings[0]
+    assert "'task_met' and 'task_met.1' differ" in refusal(table.assign(**{"task_met.1": False}))
+    assert read_evaluation(table.assign(**{"task_met.1": True})).warnings == ()
 
 
 def test_two_files_may_not_disagree_on_a_group(write, refusal):

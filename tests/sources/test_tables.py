@@ -112,6 +112,14 @@ def test_a_very_long_response_is_read_whole(write):
     assert read_table(path)["response"].tolist() == [response, 'a 5" one']
 
 
+def test_ids_are_text_without_outer_spaces_and_a_quoted_line_break_starts_no_row(write, refusal):
+    text = 'case_id,version_id,task_met,response\nc1 ,A,1,"é\n\nb"\nc1,B,0,x\n'
+    data = read_evaluation(write("r.csv", text), baseline="A")
+    assert data.runs["case_id"].tolist() == ["c1", "c1"] and data.runs["case_id"].dtype == "str"
+    assert data.cases["case_id"].tolist() == ["c1"]
+    assert "row 4: 'y' is in column 5" in refusal(write("r.csv", text + "c2,A,1,x,y\n"))
+
+
 def test_a_refusal_counts_titles_and_empty_rows_in_its_row_number(write, refusal):
     path = write("results.csv", "Title\n\n" + CLEAN.replace("007,B,1,true", "\n007,B,1,maybe"))
     assert "results.csv, row 7: task_met is 'maybe'" in refusal(path, baseline="A")

@@ -48,7 +48,8 @@ def as_source(table: Table, planned: Source | None, options: Options) -> Source:
     rows = _read_measures(table, rows if named else rows.assign(version_id=UNNAMED), options)
     runs, notes, warnings = _grade(table, rows, options)
     _refuse_hidden_key(runs, rows, name, named)
-    cases = planned.cases if planned else pd.DataFrame({"case_id": runs["case_id"].unique()})
+    ids = rows["case_id"].map(str.strip)  # A CSV file's are still categories, quick to look up.
+    cases = planned.cases if planned else pd.DataFrame({"case_id": ids.unique()}, dtype="str")
     cases, runs = move_case_columns(cases, runs, CASE_COLUMNS, name)
 
     for header in grader_error_columns(runs):
@@ -65,7 +66,7 @@ def as_source(table: Table, planned: Source | None, options: Options) -> Source:
     parts = [own, planned] if planned else [own]
     return replace(
         own,
-        runs=runs,
+        runs=runs.assign(case_id=ids.array),
         cases=cases,
         versions=tuple(runs["version_id"].unique()),
         declares_cases=planned is not None,
