@@ -2,13 +2,14 @@
 
 import pandas as pd
 
+from evalkit.checks.slots import check_measure
 from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.intervals import case_column
 from evalkit.results.outcomes import column_or_blanks, unfinished
 from evalkit.results.plan import Plan
 from evalkit.results.release import release_decision
-from evalkit.words import counted
+from evalkit.words import counted, quoted
 
 
 def notes_on(data: Evaluation, slots: pd.DataFrame) -> list[str]:
@@ -67,4 +68,43 @@ def empty_responses(slots: pd.DataFrame, plan: Plan, decision: Decision) -> list
         f"against {empty[of_candidate].sum():,} for {candidate}, and the change is {gain:+,} in "
         "task successes. An outage or a token limit can leave a response empty. Find the cause "
         f"before you credit {candidate}."
+    ]
+
+
+def scores_that_rest_on_crashes(slots: pd.DataFrame, plan: Plan) -> list[str]:
+    """Warn of a required score that holds only because the baseline's crashes score lowest."""
+    baseline, candidate = plan.pair()
+    warnings = []
+    for rule in plan.require:
+        if "bounds" not in rule:
+            continue
+        low, high = rule["bounds"]
+        scores = check_measure(slots, rule["measure"], low, high, slots["status"] == "completed")
+        means = scores.groupby([slots["case_id"], slots["version_id"]]).mean().unstack()
+        change = (means[candidate] - means[baseline]).mean()
+        crashed = (slots["status"] == "error") & (slots["version_id"] == baseline)
+        if crashed.any() and change <= rule["margin"]:
+            warnings.append(
+                f"Where both versions answered, {quoted(rule['measure'])} changes by "
+                f"{change:+.3g}, which misses its margin. The requirement is met because "
+                f"{baseline}'s crashes count as the lowest score."
+            )
+    return warnings
+
+
+def false_passes_in_protected_slices(grader_errors: pd.DataFrame, plan: Plan) -> list[str]:
+    """Warn if an audit shows that the grader flatters the candidate on a slice that must hold."""
+    if "slice" not in grader_errors:
+        return []
+    flattered = grader_errors[
+        (grader_errors["grader_error"] == "false_pass")
+        & (grader_errors["version_id"] == plan.candidate)
+    ]
+    protected = [rule.get("slice") for rule in plan.require]
+    return [
+        f"The audit found {counted(count, 'false pass', 'false passes')} of {plan.candidate} in "
+        f"the protected slice {quoted(name)}. Its requirement rests on that grader: mend the "
+        "grader, and decide again."
+        for name, count in flattered["slice"].astype("str").value_counts().items()
+        if name in protected
     ]

@@ -13,7 +13,12 @@ from evalkit.audit.rates import Audit, apply_audit, audit_notes
 from evalkit.audit.sheet import write_sheet
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, write_whole
-from evalkit.report.cautions import empty_responses, notes_on
+from evalkit.report.cautions import (
+    empty_responses,
+    false_passes_in_protected_slices,
+    notes_on,
+    scores_that_rest_on_crashes,
+)
 from evalkit.report.page import as_page
 from evalkit.report.text import for_terminal, sample_summary
 from evalkit.results.alignment import align_evaluation
@@ -138,6 +143,10 @@ def compare(data: Evaluation) -> Comparison:
     warnings = list(data.warnings)
     if decision is not None:
         warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
+    if passes:
+        warnings += scores_that_rest_on_crashes(slots, plan)
+    if passes and audit is not None:
+        warnings += false_passes_in_protected_slices(audit.errors, plan)
     if audit is not None and audit.warning:
         warnings.append(audit.warning)
     amounts = dict.fromkeys(data.measures) | {

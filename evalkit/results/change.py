@@ -104,8 +104,8 @@ def what_would_settle(
         )
     else:
         steps.append(
-            "The measured change is not clear of the margin, so more cases are unlikely to give "
-            "a pass. Improve the candidate."
+            "The measured change misses the margin or barely beats it, so more cases are unlikely "
+            "to give a pass. Improve the candidate."
         )
     return " ".join(steps)
 

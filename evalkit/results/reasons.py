@@ -70,6 +70,11 @@ def how_to_finish(gaps: pd.DataFrame) -> str:
     """Retrying only the runs that went badly would hide a version's crashes (lesson 01)."""
     if (gaps["status"] == "completed").all():
         return f"Grade {name_slots(gaps)}."
+    if (gaps["status"] == "missing").all():
+        return (
+            f"There is no result for {name_slots(gaps)}. If the run was only stopped, let it go "
+            "on. If results were lost, find out why, and run both versions again in full."
+        )
     return (
         f"Find out what kept {name_slots(gaps)} from finishing. Mend that, and run both versions "
         "again in full: retrying those slots alone would hide the failures."

@@ -83,6 +83,8 @@ def judge_score(slots: pd.DataFrame, plan: Plan, requirement: Mapping[str, Any])
         f"The change in {quoted(name)} must be above {margin:+g}, "
         f"and its 95% interval is {interval[0]:+.3g} to {interval[1]:+.3g}."
     )
+    if plan.errors == "failures" and (slots["status"] == "error").any():
+        message += f" A crash counts as the lowest score, {low:g}."
     if scores.isna().any():
         message += f" That allows for {counted(scores.isna().sum(), 'slot')} with no score."
     step = what_would_settle(units, slots[scores.isna()], slots, margin, widest)

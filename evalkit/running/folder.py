@@ -97,7 +97,10 @@ def open_folder(
             saved.runs.touch()
             saved.regraded.unlink(missing_ok=True)
         elif Plan(**read_plan_file(plan_file)) != plan:
-            raise EvaluationError(f"{path} holds results under another plan. {NEW_FOLDER}")
+            raise EvaluationError(
+                f"{path} holds results under another plan. {NEW_FOLDER} To see what another rule "
+                "would say of them, give read_evaluation the folder and plan=."
+            )
         elif {case["case_id"]: case for case in _read_rows(cases_file, ["case_id"])} != case_rows:
             raise EvaluationError(f"{path} holds results for other cases. {NEW_FOLDER}")
         for row in saved.rows:

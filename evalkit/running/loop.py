@@ -73,7 +73,11 @@ def run_evaluation(
             # Any refusal should come before a run is paid for. The evidence rule is set aside,
             # since a measure that it requires may be in no row yet.
             read_evaluation(saved.path, rule="demonstration")
-        run_jobs(jobs, saved.add, executor, "Running")
+        try:
+            run_jobs(jobs, saved.add, executor, "Running")
+        except KeyboardInterrupt as stop:
+            stop.add_note("Every finished result is saved. Make the same call to go on.")
+            raise
 
         _warn(saved.rows, regrade)
         return read_evaluation(saved.path)

@@ -179,7 +179,7 @@ def test_many_small_groups_cannot_outvote_a_larger_loss(slots_of, large):
 @pytest.mark.parametrize(
     ("patterns", "rule", "step"),
     [
-        (["F P", "P -"], "demonstration", "what kept 1 slot (B on c001, trial 1) from"),
+        (["F P", "P -"], "demonstration", "no result for 1 slot (B on c001, trial 1). If the run"),
         (["F P", "P E"], "demonstration", "retrying those slots alone would hide the failures"),
         (["P P"], "demonstration", "Improve B"),
         (["F P"] * 6 + ["P U"] * 2 + ["P P"] * 9, "evidence", "Grade 2 slots (B on c006"),
