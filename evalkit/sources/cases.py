@@ -4,9 +4,10 @@ from dataclasses import replace
 
 import pandas as pd
 
+from evalkit.checks.headers import perhaps_meant
 from evalkit.checks.tables import check_cases, fill_cases
 from evalkit.errors import EvaluationError
-from evalkit.sources.source import Log, Source
+from evalkit.sources.source import Log, Options, Source
 from evalkit.words import counted, listing, quoted, without_shared_opening
 
 
@@ -26,12 +27,14 @@ def declare_cases(
     return replace(source, cases=cases, declares_cases=True, log=log)
 
 
-def join_cases(sources: list[Source], notes: list[str], slices_decide: bool) -> pd.DataFrame:
+def join_cases(
+    sources: list[Source], notes: list[str], warnings: list[str], slices_decide: bool
+) -> pd.DataFrame:
     """Return every case that either source has. Where they differ, the baseline's text is kept."""
     cases = sources[0].cases
     if len(sources) == 2:
         one, other = sources
-        _compare_sources(one, other, notes, slices_decide)
+        _compare_sources(one, other, notes, warnings, slices_decide)
         added = other.cases.loc[~other.cases["case_id"].isin(cases["case_id"]), ["case_id"]]
         cases = pd.concat([cases, added], ignore_index=True)
         cases = fill_cases(cases, other.cases, str(one.path), lambda _: str(other.path))
@@ -50,8 +53,10 @@ def join_cases(sources: list[Source], notes: list[str], slices_decide: bool) -> 
     return check_cases(cases).reset_index(drop=True)
 
 
-def _compare_sources(one: Source, other: Source, notes: list[str], slices_decide: bool) -> None:
-    """Refuse two sources that cannot be paired, and note where they differ."""
+def _compare_sources(
+    one: Source, other: Source, notes: list[str], warnings: list[str], slices_decide: bool
+) -> None:
+    """Refuse two sources that cannot be paired, and say where they differ."""
     both = f"{one.path} and {other.path}"
     first, second = (source.cases.set_index("case_id") for source in (one, other))
     log, other_log = (source.log or Log("") for source in (one, other))
@@ -78,8 +83,8 @@ def _compare_sources(one: Source, other: Source, notes: list[str], slices_decide
                 f"{both} disagree on the slice of case {quoted(differing[0])}, and a requirement "
                 "depends on it. Make the two agree, or declare the slices with --cases."
             )
-        if len(differing):
-            notes.append(
+        if len(differing):  # An input may differ because the prompt is what was changed.
+            (warnings if name == "target" else notes).append(
                 f"{both} give a different {name} for {counted(len(differing), 'case')} "
                 f"({listing(differing, 3)}). The baseline's is used."
             )
@@ -90,7 +95,19 @@ def _compare_sources(one: Source, other: Source, notes: list[str], slices_decide
                 f"({listing(absent, 3)}). The plan covers both, so those slots count as missing."
             )
     if log.scorer and other_log.scorer and log.scorer != other_log.scorer:
-        notes.append(
+        warnings.append(
             f"{both} were graded differently, by {listing([log.scorer, other_log.scorer])}. "
             "Some of the change may come from the grader."
         )
+
+
+def unread_metadata(sources: list[Source], cases: pd.DataFrame, options: Options) -> list[str]:
+    """Return a warning for each field of a log's metadata that perhaps should decide."""
+    present = {*cases, "confirmed"}  # In a log, only a scorer can stand for confirmed.
+    if "confirmation_declared" in cases:
+        present.remove("confirmation_required")
+    warnings = []
+    for source in (source for source in sources if source.log):
+        unused = [name for name in source.headers if name not in options.column.values()]
+        warnings += perhaps_meant(source.name, unused, present)
+    return warnings

@@ -39,7 +39,7 @@ def combine(
     if declared:
         sources = [declare_cases(source, declared, notes, warnings) for source in sources]
     slices_decide = any("slice" in requirement for requirement in rule.get("require", ()))
-    cases = join_cases(sources, notes, slices_decide)
+    cases = join_cases(sources, notes, warnings, slices_decide)
     if len(sources) == 2:
         sources = start_trials_together(sources, notes)
     trials, trials_declared = choose_trials(sources, len(cases), versions, notes)

@@ -17,6 +17,8 @@ from evalkit.results.plan import Plan
 from evalkit.sources.source import UNNAMED, Options, Source
 from evalkit.words import listing, quoted
 
+_OF_LOGS = ("slice", "group", "confirmation_required", "confirmed")  # what --column can map there
+
 
 def check_options(metric: Any, pass_at: Any, pass_label: Any, column: Any, measure: Any) -> Options:
     """Return the options that say how a single file is read."""
@@ -136,10 +138,11 @@ def check_options_were_used(
                 "the other file only."
                 for source in lacking
             ]
-        elif all(source.log for source in sources) and ours not in ("slice", "group", "confirmed"):
+        elif all(source.log for source in sources) and ours not in _OF_LOGS:
             raise EvaluationError(
                 f"--column {ours}={theirs}: {where} is a tool's log, where only slice and group "
-                "can be mapped, to a field of the cases' metadata, and confirmed, to a scorer."
+                "can be mapped, or confirmation_required, to a field of the cases' metadata, and "
+                "confirmed, to a scorer."
             )
         else:
             raise EvaluationError(
@@ -149,6 +152,7 @@ def check_options_were_used(
     for measure in options.measures:
         lacking = [s for s in sources if measure not in s.runs and not s.runs.empty]
         if len(lacking) == len(sources):
+            _refuse_broken_grader(sources[-1], measure)
             columns = dict.fromkeys(name for source in sources for name in source.runs)
             raise EvaluationError(
                 f"There is no measure {quoted(measure)} in {where}. The columns of the runs are "
@@ -156,3 +160,15 @@ def check_options_were_used(
             )
         notes += [f"{source.path} has no measure {quoted(measure)}." for source in lacking]
     return notes
+
+
+def _refuse_broken_grader(source: Source, measure: str) -> None:
+    """A grader that raised on every slot has saved no measure, and its message says why."""
+    runs = source.runs
+    if "grader_hash" in runs and "grader_message" in runs and runs["task_met"].isna().all():
+        for message in runs["grader_message"].mode():
+            raise EvaluationError(
+                f"There is no measure {quoted(measure)} in {source.path}, because no result was "
+                f"graded. The grader's commonest message is {quoted(message, 200)}. Mend the "
+                "grader, and call run_evaluation again with regrade=True."
+            )

@@ -25,6 +25,7 @@ from evalkit.files import (
 from evalkit.progress import progress
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
+from evalkit.sources.cases import unread_metadata
 from evalkit.sources.combining import combine
 from evalkit.sources.logs import inspect_ai, inspect_samples, lm_eval, promptfoo
 from evalkit.sources.options import (
@@ -104,7 +105,8 @@ def read_evaluation(
     naming = given if len(inputs) == 1 or not any(isinstance(i, Path) for i in inputs) else {}
     sources = name_versions(sources, (plans[0] if len(inputs) == 1 else planned.settings) | naming)
     data = combine(sources, given, declared, by_order=not set(ROLES) & set(planned.settings))
-    data = replace(data, notes=(*data.notes, *notes), measures=asked.measures)
+    warnings = (*data.warnings, *unread_metadata(sources, data.cases, options))
+    data = replace(data, notes=(*data.notes, *notes), warnings=warnings, measures=asked.measures)
     return data if audit is None else add_audit(data, audit)
 
 

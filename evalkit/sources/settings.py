@@ -73,7 +73,8 @@ def override(source: Source, new: Mapping[str, Any], by: str) -> Source:
         item for item in old.get("require", ()) if item not in settings.get("require", ())
     ]:
         names = listing(item.get("slice", item.get("measure")) for item in dropped)
-        warnings.append(f"{where} has requirements on {names}, and {by} sets them aside.")
+        fate = "replaces them with its own" if settings.get("require") else "sets them aside"
+        warnings.append(f"{where} has requirements on {names}, and {by} {fate}.")
     return replace(source, settings=settings, warnings=(*source.warnings, *warnings))
 
 

@@ -9,6 +9,7 @@ from evalkit.sources.reading import read_evaluation
 RUNS = "case_id,version_id,task_met,slice,cost\nc1,A,1,refund,2\nc1,B,0,refund,1\n"
 ROLES = 'baseline = "A"\ncandidate = "B"\ntrials = 1\n'
 RULE = ROLES + 'rule = "evidence"\n'
+LOOSER = {"slice": "refund", "margin": -0.5}
 REFUND = '[[require]]\nslice = "refund"\nmargin = -0.1\n'
 
 
@@ -64,6 +65,7 @@ def test_a_mistake_in_a_teams_rule_names_the_file(text, message, folder, refusal
         ({"rule": "demonstration"}, "has rule = 'evidence'"),
         ({"rule": "demonstration"}, "requirements on 'refund', and an option sets them aside"),
         ({"plan": Plan("A", "B", rule="evidence")}, "requirements on 'refund'"),
+        ({"plan": Plan("A", "B", rule="evidence", require=[LOOSER])}, "replaces them"),
         ({"plan": Plan("B", "A")}, "has baseline = 'A'"),
     ],
 )
@@ -125,3 +127,14 @@ def test_declared_cases_do_not_lift_a_folders_requirement(folder, write):
     data = read_evaluation(folder(ROLES), cases=write("few.csv", "case_id\nc1\n"))
     assert data.cases["confirmation_required"].tolist() == [True]
     assert "--cases narrows" in data.warnings[0]
+
+
+def test_a_measure_that_a_broken_grader_never_saved_is_refused_with_its_message(write, refusal):
+    path = write("r.csv", "case_id,task_met,grader_message,grader_hash\nc1,,KeyError: x,ab\n")
+    message = refusal(path, measure="rating")
+    assert "KeyError: x" in message and "regrade=True" in message
+
+
+def test_two_files_with_different_targets_get_a_warning(write):
+    paths = [write(f"{n}.csv", f"case_id,task_met,target\nc1,1,{n}\n") for n in ("old", "new")]
+    assert "a different target for 1 case" in read_evaluation(*paths).warnings[0]

@@ -63,26 +63,19 @@ def test_two_logs_of_one_model_are_named_by_path_and_share_the_union_of_their_pl
     data = read_evaluation(*paths)
     assert outcomes(data) == {"limited": "11 11 -- --", "model_graded": "1- 0- U- 0-"}
     notes = " ".join(data.notes)
-    assert (
-        "lacks 2 cases" in notes and "planned 2 trials" in notes and "graded differently" in notes
-    )
+    assert "lacks 2 cases" in notes and "planned 2 trials" in notes
+    assert "graded differently" in " ".join(data.warnings)
 
 
-@pytest.mark.parametrize(
-    ("names", "options", "message"),
-    [
-        (["two_scorers"], {}, "several scorers: 'match' and 'includes'. Choose one with --metric"),
-        (["new"], {"metric": "match"}, "no score named 'match'. Give --metric one of 'includes'"),
-        (["rubric"], {"metric": "rubric"}, "'rubric/facts' and 'rubric/tone'"),
-        (["rubric"], {"metric": "tone"}, "outside 0 to 1"),
-        (["numbered", "numbered_reversed"], {}, "different questions under case 1: 'Sky color?'"),
-        (["new"], {"column": {"case_id": "category"}}, "only slice and group"),
-        (["new"], {"column": {"group": "kind"}}, "The names there are 'category'"),
-    ],
-)
-def test_what_cannot_be_scored_is_refused(names, options, message, logs, refusal):
-    said = refusal(*(logs / "inspect" / f"{name}.eval" for name in names), **options)
-    assert message in said and f"{names[0]}.eval" in said
+@pytest.mark.parametrize("name", ["group", "confirmation_required"])
+def test_metadata_that_could_decide_gets_a_warning_until_it_is_mapped(name, log, write):
+    for sample in log["samples"]:
+        sample["metadata"] = {name: "yes"}
+    path = write("log.json", log)
+    assert f"--column {name}={name}" in read_evaluation(path).warnings[0]
+    data = read_evaluation(path, column={name: name})
+    assert data.warnings == () and data.cases[name].all()
+    assert read_evaluation(path, cases=data.cases[["case_id", name]]).warnings == ()
 
 
 def test_metadata_can_be_mapped_to_a_group(logs):

@@ -9,7 +9,7 @@ from typing import Any
 
 import pandas as pd
 
-from evalkit.checks.cells import LABELS
+from evalkit.checks.cells import LABELS, read_labels
 from evalkit.checks.headers import COLUMNS, squash
 from evalkit.checks.plan import check_size
 from evalkit.checks.tables import check_runs
@@ -108,7 +108,7 @@ def build_source(
     scorers = list(dict.fromkeys(name for result in results for name in result.scores))
     measures = _measures(results, scorers, options, path)
     runs = _runs(results, options.pass_at).assign(**measures)
-    table, mapped = _cases(cases, options)
+    table, mapped = _cases(cases, options, path)
     if "confirmed" in measures:
         mapped |= {"confirmed"} & set(options.column)
     fields = dict.fromkeys(name for case in cases.values() for name in case.fields)
@@ -179,20 +179,23 @@ def _measures(
     return columns
 
 
-def _cases(cases: dict[str, Case], options: Options) -> tuple[pd.DataFrame, set[str]]:
+def _cases(cases: dict[str, Case], options: Options, path: Path) -> tuple[pd.DataFrame, set[str]]:
     """Return the cases table, and the --column names that it used."""
     columns = {
         "case_id": list(cases),
         "input": [case.input or None for case in cases.values()],
         "target": [case.target or None for case in cases.values()],
     }
-    for ours, usual in (("slice", _SLICE_FIELDS), ("group", ())):
+    for ours, usual in (("slice", _SLICE_FIELDS), ("group", ()), ("confirmation_required", ())):
         for theirs in [options.column[ours]] if ours in options.column else usual:
             cells = [cell_text(case.fields.get(theirs)).strip() or None for case in cases.values()]
             if any(cells):
                 columns[ours] = cells
                 break
-    return pd.DataFrame(columns, dtype="str"), {"slice", "group"} & {*columns} & {*options.column}
+    table = pd.DataFrame(columns, dtype="str")
+    if "confirmation_required" in table:
+        table["confirmation_required"] = read_labels(table["confirmation_required"], str(path))
+    return table, {"slice", "group", "confirmation_required"} & {*columns} & {*options.column}
 
 
 def _grading_notes(results: list[Result], pass_at: float | None, path: Path) -> list[str]:

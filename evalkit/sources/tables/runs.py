@@ -16,6 +16,7 @@ from evalkit.checks.headers import (
     is_copy,
     match_columns,
     missing_columns,
+    perhaps_meant,
 )
 from evalkit.checks.tables import (
     check_runs,
@@ -32,11 +33,6 @@ from evalkit.words import counted, listing, quoted
 
 # What run_evaluation saves beside each result needs no mention.
 _BOOKKEEPING = ("seconds", "grader_message", "version_hash", "grader_hash", "response_type")
-_SOUNDS_LIKE = {
-    "group": "group|cluster",
-    "confirmed": "confirmed",
-    "confirmation_required": "confirm(?!ed|ation.?(number|code|id))",
-}
 
 
 def as_source(table: Table, planned: Source | None, options: Options) -> Source:
@@ -194,13 +190,7 @@ def _account_for_columns(
         words = table.rows[column][read_names(table.rows[column]).isna()].str.strip()
         if found := sorted(set(words) - {""}):
             notes.append(f"{table.name}: the {column} {listing(found)} was read as no {column}.")
-    warnings = [
-        f"{table.name}: {quoted(header)} is not used, and there is no {column} column. If that is "
-        f"what it means, give --column {column}={header:.60}."
-        for header in unused
-        for column, pattern in _SOUNDS_LIKE.items()
-        if column not in present and re.search(pattern, header.lower())
-    ]
+    warnings = perhaps_meant(table.name, unused, present)
     for header in unused:
         nested = header.lower().endswith(".confirmed") and "confirmed" not in present
         if nested and kept[header].str.lower().map(LABELS).eq(False).any():
