@@ -43,6 +43,17 @@ def notes_on(data: Evaluation, slots: pd.DataFrame) -> list[str]:
     return notes
 
 
+def groups_of_one(slots: pd.DataFrame) -> list[str]:
+    """Warn if the groups join no cases at all, as when each is typed on its first row only."""
+    groups = case_column(slots, "group")
+    if groups.isna().all() or groups.notna().all() or groups.dropna().duplicated().any():
+        return []
+    return [
+        f"Each group has one case, and {counted(groups.isna().sum(), 'case')} with no group count "
+        'as independent too. If a blank means "as above", fill it in: the interval is too narrow.'
+    ]
+
+
 def empty_responses(slots: pd.DataFrame, plan: Plan, decision: Decision) -> list[str]:
     """Warn if the baseline's empty responses are half of the gain, or if a pass rests on them."""
     if "response" not in slots:

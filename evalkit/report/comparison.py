@@ -16,6 +16,7 @@ from evalkit.files import as_path, write_whole
 from evalkit.report.cautions import (
     empty_responses,
     false_passes_in_protected_slices,
+    groups_of_one,
     notes_on,
     scores_that_rest_on_crashes,
 )
@@ -144,7 +145,7 @@ def compare(data: Evaluation) -> Comparison:
     if decision is not None:
         warnings += [*decision.warnings, *empty_responses(slots, plan, decision)]
     if passes:
-        warnings += scores_that_rest_on_crashes(slots, plan)
+        warnings += [*scores_that_rest_on_crashes(slots, plan), *groups_of_one(slots)]
     if passes and audit is not None:
         warnings += false_passes_in_protected_slices(audit.errors, plan)
     if audit is not None and audit.warning:

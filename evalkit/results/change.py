@@ -21,6 +21,7 @@ from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
 from evalkit.results.reasons import how_to_finish
 
+FEWEST_TO_PLAN_FROM = 10  # The mean and spread of fewer units say next to nothing.
 POWER_MULTIPLIER = 0.84  # 80% of a bell curve lies above the point this far below its middle.
 
 
@@ -97,7 +98,9 @@ def what_would_settle(
         return " ".join(steps)
     if steps:
         steps.append("That alone cannot give a pass.")
-    if needed := units_needed(units["measured"].dropna(), margin, widest):
+    if len(units) < FEWEST_TO_PLAN_FROM:
+        steps.append(f"Plan a new run with many more {unit_name(slots)}s: these are too few.")
+    elif needed := units_needed(units["measured"].dropna(), margin, widest):
         steps.append(
             f"If the change is as measured, roughly {needed:,} {unit_name(slots)}s would pass 80% "
             "of the time. Plan that as a new run: adding cases until it passes is no evidence."

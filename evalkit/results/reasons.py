@@ -11,7 +11,7 @@ from evalkit.words import counted
 
 CRASHES_MAY_BE_FAILURES = (
     "If a crash is the version's own fault and never the test machine's, say so with "
-    'errors = "failures" in the plan, or with --errors failures. That needs the evidence rule.'
+    'errors = "failures" in the plan, or with --errors failures.'
 )
 
 
@@ -36,7 +36,7 @@ def baseline_confirmation_failure(failures: pd.DataFrame) -> Reason:
 def unfinished_slots(gaps: pd.DataFrame, slots: pd.DataFrame) -> Reason:
     message = f"Some slots are unfinished (error, missing or ungraded): {per_version(gaps, slots)}."
     if (gaps["status"] == "error").all():
-        message += f" All are errors. {CRASHES_MAY_BE_FAILURES}"
+        message += f" All are errors. {CRASHES_MAY_BE_FAILURES} That needs the evidence rule."
     return Reason("unfinished_slots", message, "inconclusive", how_to_finish(gaps))
 
 

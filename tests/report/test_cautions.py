@@ -77,3 +77,14 @@ def test_a_false_pass_in_a_protected_slice_gets_a_warning(case, warns):
     data = Evaluation(cases, pd.concat(runs), plan, audit=sheet.assign(design="random"))
     said = ek.compare(data).warnings
     assert any("1 false pass of B in the protected slice 'refund'" in s for s in said) == warns
+
+
+@pytest.mark.parametrize(
+    ("groups", "warns"),
+    [({0: "a", 100: "b"}, True), ({0: "a", 1: "a"}, False), ({n: n for n in range(200)}, False)],
+)
+def test_groups_that_were_typed_on_their_first_row_only_get_a_warning(groups, warns):
+    cases, *runs = passing_tables()
+    cases["group"] = cases["case_id"].map(groups)
+    said = ek.compare(Evaluation(cases, pd.concat(runs), ek.Plan("A", "B", rule="evidence")))
+    assert [warning[:23] for warning in said.warnings] == ["Each group has one case"] * warns

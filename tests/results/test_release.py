@@ -185,6 +185,7 @@ def test_many_small_groups_cannot_outvote_a_larger_loss(slots_of, large):
         (["F P"] * 6 + ["P U"] * 2 + ["P P"] * 9, "evidence", "Grade 2 slots (B on c006"),
         (["F P"] * 3 + ["P F"] + ["P P"] * 16, "evidence", "roughly 170 cases"),
         (["F P"] * 3 + ["P -"] + ["P P"] * 16, "evidence", "That alone cannot give a pass."),
+        (["F P", "P P"], "evidence", "these are too few"),
         (["F P", "P F"] * 5, "evidence", "more cases are unlikely"),
     ],
 )

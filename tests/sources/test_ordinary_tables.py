@@ -62,6 +62,7 @@ def test_named_labels_succeed_in_any_case_and_other_words_fail(write, outcomes):
         "#REF!",
         "grader failed",
         "TBD",
+        "Unknown",
         "?",
     ],
 )

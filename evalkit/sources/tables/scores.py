@@ -15,6 +15,7 @@ _BREAKDOWN = re.compile(
     r"^\W*(\w*(error|exception)|err|errored|crash(ed)?|time(d ?)?out|rate limit\w*|aborted"
     r"|(api|http|server|grader|grading|judge|parse|parsing|runtime) (error|fail\w*)"
     r"|skip(ped)?|cancell?ed|pending|missing|tbd|to ?do|un(graded|scored|parsed|labell?ed|rated)"
+    r"|unknown|unsure|undetermined"
     r"|not (run|graded|scored|evaluated)|no (grade|score|label))\b|^#[a-z/0]+[!?]$|^\?+$"
 )
 _SUMMARY = ("total", "totals", "grand total", "sum", "mean", "average", "avg", "overall")
