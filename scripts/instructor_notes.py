@@ -20,7 +20,8 @@ def guide_text() -> str:
             continue
         lines += ["", f"## [{name}](../notebooks/solutions/{name}.ipynb)"]
         module = load_feedback(name)
-        for prediction in module.PREDICTIONS.values():
+        retired = getattr(module, "RETIRED", [])
+        for prediction in (p for key, p in module.PREDICTIONS.items() if key not in retired):
             lines += ["", f"**{prediction.question}**", ""]
             lines += [
                 f"- {_answer(prediction, a)}: {why}" for a, why in prediction.mistakes.items()

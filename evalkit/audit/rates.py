@@ -37,6 +37,17 @@ class Audit:
         """Add up one of the counts over the versions."""
         return sum(version[count] for version in self.versions.values())
 
+    @property
+    def remark(self) -> str:
+        """Why a rate moved although its labels all agree with the grader, or "" if none did."""
+        versions = self.versions.values()
+        if not any(v["audited"] and not v["false_passes"] + v["false_fails"] for v in versions):
+            return ""
+        return (
+            "A rate is corrected even where the audit found no error, since a sample can miss "
+            "some. More labels that agree with the grader bring it closer to the rate as graded."
+        )
+
     def to_dict(self) -> dict[str, Any]:
         """Return the `audit` part of the JSON output."""
         return {

@@ -40,6 +40,14 @@ def write_sheet(slots: pd.DataFrame, plan: Plan, path: Path, size: int, seed: in
             "The draw met only errors, missing and ungraded slots, so there is no verdict to "
             "audit. Run evalkit compare to see how many there are."
         )
+    texts = sample.reindex(columns=["input", "target", "response"]).map(_for_excel)
+    has_steps = "steps" in sample and sample["steps"].map(transcript).any()
+    if not texts.to_numpy().any() and not has_steps:
+        raise EvaluationError(
+            "No sheet was written: input, target and response are all blank, so there is nothing "
+            "to judge. Add them to your results, or name yours with --column response=NAME "
+            '(in Python, column={"response": "NAME"}).'
+        )
     write_whole(path, as_workbook(sample, seed))
     return sample
 

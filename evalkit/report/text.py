@@ -202,7 +202,8 @@ def _audit(results: Comparison) -> list[str]:
     }
     title = "Audit of the grader (unfinished slots stay failures)"
     errors = _error_rows(audit.errors)
-    return [*_by_version(results, title, rows), *(["", *errors] if errors else [])]
+    remark = _bullets("", [audit.remark])[1:] if audit.remark else []
+    return [*_by_version(results, title, rows), *remark, *(["", *errors] if errors else [])]
 
 
 def _slices(results: Comparison) -> list[str]:

@@ -21,6 +21,9 @@ class Facts(dict[str, Any]):
 
 def difference(got: Any, wanted: Any, tolerance: float, any_order: bool = False) -> str | None:
     """Return None when they agree. With `any_order`, only the values count, and not their place."""
+    table = isinstance(wanted, pd.Series) and isinstance(_reshaped(got, wanted), pd.DataFrame)
+    if table and wanted.name in got:
+        return f"your result is a whole table. Pick its column `{wanted.name}`"
     if any_order and _is_several(wanted) and _is_several(got := _reshaped(got, wanted)):
         return _unmatched(_values(got), _values(wanted), tolerance)
     return next(_differences(got, wanted, tolerance, "your result"), None)
@@ -46,7 +49,11 @@ def _differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iterator
         ):
             yield f"{what} is {mention(mine)}, and should be {mention(theirs)}"
     elif not _equal(got, wanted, tolerance):
-        yield f"{what} is {mention(got)}, and should be {mention(wanted)}"
+        rounded = isinstance(wanted, float) and any(
+            _equal(got, round(wanted, places), 0) for places in range(1, 6)
+        )
+        advice = ". If you rounded it, leave the rounding out" if rounded else ""
+        yield f"{what} is {mention(got)}, and should be {mention(wanted)}{advice}"
 
 
 def _row_differences(got: Any, wanted: Any, tolerance: float, what: str) -> Iterator[str]:

@@ -4,7 +4,7 @@ import copy
 import inspect
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,10 +13,14 @@ import pandas as pd
 from evalkit.teaching.differences import Facts, difference, mention, written
 from evalkit.teaching.message import Code, Fold, Message, Part, Row
 
-_COLUMN_LOGIC = (
-    "`and`, `or`, `not` and `if` need a single value. "
-    "On whole columns use `&`, `|` and `~`, or reduce a column with `.sum()` or `.any()`."
-)
+# What to add to an error whose text matches the pattern.
+_NUDGES = {
+    "truth value of a": "`and`, `or`, `not` and `if` need a single value. "
+    "On whole columns use `&`, `|` and `~`, or reduce a column with `.sum()` or `.any()`.",
+    r"xor'|for \^": "In Python a power is written with `**`, as in `x**2`, and not with `^`.",
+    "Invalid value .* for dtype": "That puts a value into a column of another type. `fillna` on "
+    "a whole table fills every column, so pick the one column first.",
+}
 
 
 def _call(function: Callable[..., Any], *arguments: Any) -> Any:
@@ -50,6 +54,13 @@ class Exercise:
             advice = "Pass the function itself to the check, with no parentheses after its name."
             return Message("note", "Not checked.", advice, *folds)
         if not (failure := self.first_failure(function)):
+            if altered := self._altered(function) - self._altered(self.expected):
+                advice = (
+                    f"Your results are right, but your function changes its input `{min(altered)}`"
+                    ", which the caller still needs. Work on a copy. For a table that is "
+                    "`.copy()`. A dict of dicts needs `deepcopy`, which copies the inner ones too."
+                )
+                return Message("wrong", "Not yet.", advice, *folds)
             works = "Your function works on inputs that you have not seen."
             return Message("right", "Right.", works)
         if blanks := _lines_with_blanks(function):
@@ -61,7 +72,8 @@ class Exercise:
         inputs = {f"Input: {name}": value for name, value in arguments.items()}
         results = {"Expected": wanted} | ({} if isinstance(got, Exception) else {"Yours": got})
         by_row = isinstance(wanted, pd.Series) and not any(wanted.index.names)
-        evidence = [self._row(values, by_row) for values in (inputs, results)]
+        shown = self._showing_cause(got, arguments) if isinstance(got, Exception) else self
+        evidence = [shown._row(values, by_row) for values in (inputs, results)]
         return Message("wrong", "Not yet.", how, *self._diagnose(function), *evidence, *folds)
 
     def first_failure(self, function: Any) -> tuple[Mapping[str, Any], Any, Any, str] | None:
@@ -82,13 +94,32 @@ class Exercise:
         except Exception as error:
             return error
 
+    def _altered(self, function: Callable[..., Any]) -> set[str]:
+        """Name the inputs whose contents a function overwrites. A column that it adds is fine."""
+        names = set()
+        for arguments in self.inputs:
+            self.observe(function, *(used := _copies(arguments)))
+            for (name, before), after in zip(arguments.items(), used, strict=True):
+                if isinstance(before, dict | list | pd.Series | pd.DataFrame):
+                    names |= {name} if self._compare(after, before) else set()
+        return names
+
+    def _showing_cause(self, error: Exception, arguments: Mapping[str, Any]) -> "Exercise":
+        """Return the exercise with each column shown whose name or dtype the error mentions."""
+        words = set(re.findall(r"\w+", str(error)))
+        tables = [one for one in arguments.values() if isinstance(one, pd.DataFrame)]
+        named = [
+            c for table in tables for c, kind in table.dtypes.items() if {c, str(kind)} & words
+        ]
+        return replace(self, show=[*self.show, *map(str, named)]) if self.show else self
+
     def _compare(self, got: Any, wanted: Any) -> str | None:
         if isinstance(got, Exception):
             if type(got) is type(wanted):
                 return None
-            said = f"{got!s:.200}".rstrip(".")
+            said = re.sub(r"\S*<locals>\.(\w+\.)*", "", str(got))[:200].rstrip(".")
             raised = f"On the input below, your function raised `{type(got).__name__}: {said}`."
-            return f"{raised} {_COLUMN_LOGIC}" if "truth value of a" in said else raised
+            return " ".join([raised, *(_NUDGES[sign] for sign in _NUDGES if re.search(sign, said))])
         if got is None and wanted is not None:
             return "Your function returned nothing. Check its `return` line."
         try:

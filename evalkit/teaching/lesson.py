@@ -26,7 +26,15 @@ from evalkit.teaching.cells import (
 )
 from evalkit.teaching.feedback import find_feedback
 from evalkit.teaching.message import Link, Message, Part
-from evalkit.teaching.predictions import SHARES, Number, Prediction, Sentence, is_blank, is_skip
+from evalkit.teaching.predictions import (
+    SHARES,
+    Number,
+    Prediction,
+    Sentence,
+    is_blank,
+    is_skip,
+    why_unclear,
+)
 from evalkit.teaching.rounds import Rounds, YourTurn
 from evalkit.words import counted, label
 
@@ -163,16 +171,19 @@ class Lesson:
         prediction = self._prediction(name)
         self._rounds.reopen(name)
         own_words = isinstance(prediction, Sentence)
+        typed = text.strip("\"'“”‘’")
         # The words come first: B is version B, even where a variable has that name.
         if compute is None or is_skip(text) or not (own_words or prediction.read(text) is None):
-            return self.predict(name, text.strip("\"'“”‘’"))
+            return self.predict(name, typed)
         try:
             value = compute()
         except Exception as error:
             if not own_words and not isinstance(error, NameError):
                 raise
             value = text
-        return self.predict(name, text if own_words and not isinstance(value, str) else value)
+        # A refusal quotes what was typed, and not the value of a variable that shares its name.
+        usable = prediction.read(value) is not None or is_skip(value)
+        return self.predict(name, value if usable or is_blank(value) else typed)
 
     def _note(self, name: str, prediction: Prediction, answer: object) -> Message:
         if is_blank(answer):
@@ -185,6 +196,7 @@ class Lesson:
             return Message("note", "Skipped.", "The lesson goes on, and this counts as not tried.")
         if read is None:
             advice = f"Type {prediction.wanted}, and run this cell again. This used up no try."
+            advice = " ".join([*why_unclear(prediction, answer), advice])
             return Message("note", f"Could not use {label(answer, 40)} as an answer.", advice)
         self._rounds.answers[name] = read
         if isinstance(prediction, Sentence):

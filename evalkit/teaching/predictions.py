@@ -33,6 +33,7 @@ NUMBER = (
 GROUPED = r"^[1-9]\d{0,2}(?:[,' ]\d{3})+(?:\.\d+)?$"  # 5,200 and 5 200.5
 GROUPED_BY_DOTS = r"^[1-9]\d{0,2}(?:[. ]\d{3})+(,\d+)?$"  # 5.200 and 5.200,5
 PLAIN = r"^\d*[.,]?\d+$"  # 12.5 and 12,5
+REWRITES = {rf"\b{word}\b": str(n) for n, word in enumerate(WORDS["numbers"])} | WORDS["rewrites"]
 
 
 def words_of(answer: object) -> list[str]:
@@ -111,9 +112,10 @@ class Number:
         return False, self.mistakes.get(min(near, key=lambda m: abs(m - answer), default=side))
 
     def _read_text(self, answer: object) -> float | None:
-        digits_for = {word: str(n) for n, word in enumerate(WORDS["numbers"])} | {"none": "0"}
-        found = re.match(NUMBER, " ".join(digits_for.get(w, w) for w in words_of(answer)))
-        if not found:
+        text = " ".join(words_of(answer))
+        for words, in_digits in REWRITES.items():
+            text = re.sub(words, in_digits, text)
+        if not (found := re.match(NUMBER, text)):
             return None
         sign, digits, over, total, thousands, percent, rest = found.groups()
         known = [*WORDS["nouns"], *re.findall("[a-z]+", f"{self.question} {self.unit}".lower())]
@@ -127,13 +129,14 @@ class Number:
             return None
         number = float(digits.replace(",", ".")) * (1000 if thousands else 1)
         number *= -1 if sign in ("-", "minus", "negative") else 1
-        most = self.limits[1] if self.limits else None
+        least, most = self.limits or (None, None)
         if self.unit in SHARES:
             if total:
                 return 100 * number / float(total)
             return number if percent or rest.strip() else self._scaled(number)
-        if percent and most != 100:
-            return None  # A share, where a count is wanted.
+        if percent and most != 100:  # A share is a count only where the total is known.
+            known_total = self.whole and least == 0 and 0 <= number <= 100
+            return round(number * most / 100, 0) if known_total and most else None
         return number / float(total) if over == "/" and float(total) != most else number
 
     def _scaled(self, number: float) -> float:
@@ -174,12 +177,20 @@ class Choice:
         """Return the one choice that the answer names, or None."""
         if str(answer) in self.choices:
             return str(answer)
+        # "B fails" repeats a word of the question, which adds nothing to the answer.
+        telling = {*words_of(" ".join(self.choices)), *WORDS["negations"]}
+        repeated = set(words_of(re.sub("[,?]", "", self.question))) - telling
+        brief = " ".join(word for word in words_of(answer) if word not in repeated)
+        return None if answer is None else self._named(answer) or self._named(brief)
+
+    def _named(self, answer: object) -> str | None:
         said = _phrase(answer)
         spelled = [c for c in self.choices if said in map(_phrase, [c, *self.also.get(c, [])])]
         groups = (set(map(_phrase, group)) for group in WORDS["synonyms"])
         alike = next((group for group in groups if said in group), set())
         meant = spelled or [choice for choice in self.choices if _phrase(choice) in alike]
-        return meant[0] if said and answer is not None and len(meant) == 1 else None
+        meant = meant or [c for c in self.choices if said in map(_phrase, WORDS["also"].get(c, []))]
+        return meant[0] if said and len(meant) == 1 else None
 
     result = read
 
@@ -217,6 +228,13 @@ def is_blank(answer: object) -> bool:
 def is_skip(answer: object) -> bool:
     """Say whether the learner asks to go on without answering."""
     return words_of(answer) in ([SKIP], ["skipped"])
+
+
+def why_unclear(prediction: Prediction, answer: object) -> list[str]:
+    """Return the reason, if one is known, why an answer could not be read."""
+    said = " ".join(words_of(answer))
+    fitting = (one for one in WORDS["unclear"] if re.search(one["wanted"], prediction.wanted))
+    return [one["why"] for one in fitting if re.search(one["said"], said)]
 
 
 def _phrase(text: object) -> str:

@@ -24,6 +24,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "same-tools": Choice(
         question="Which of B and C calls the same tools as A?",
         choices=["B", "C", "both", "neither"],
+        also={"both": ["B and C", "C and B", "both pass"], "C": ["C passes"], "B": ["B passes"]},
         mistakes={
             "B": "B is the one that did the job. But this test sees only the tools' names, and "
             "B's are not A's.",

@@ -11,6 +11,9 @@ from evalkit.teaching.predictions import TOO_HIGH, TOO_LOW, Choice, Number, Pred
 from evalkit.traces.signals import signal, signals
 from evalkit.traces.trace import Trace
 
+# Only copies of earlier editions ask these.
+RETIRED = ["skipped"]
+
 PREDICTIONS: dict[str, Prediction] = {
     "rows": Number(
         question="How many rows do the two recorded signals make?",

@@ -37,7 +37,18 @@ PREDICTIONS: dict[str, Prediction] = {
     "flat": Choice(
         question="Which has the better Brier score, the raw confidence or a flat forecast?",
         choices=["confidence", "flat"],
-        also={"confidence": ["raw confidence", "own confidence"], "flat": ["flat forecast"]},
+        also={
+            "confidence": [
+                "raw confidence",
+                "own confidence",
+                "system's own confidence",
+                "system's confidence",
+                "system's",
+                "system",
+                "own",
+            ],
+            "flat": ["flat forecast", "flat one"],
+        },
         mistakes={
             "confidence": "It does know more. But the Brier score takes its numbers literally, "
             "and every wrong answer is charged for a claim near 0.9."

@@ -9,10 +9,13 @@ from evalkit.traces.gate import Gate
 
 from .example import graded_from
 
+_OF_THE_RISK = {side: [f"risk {side}", f"risk {side} limit"] for side in ("within", "over")}
+
 PREDICTIONS: dict[str, Prediction] = {
     "new-notices": Choice(
         question="Does the threshold that met the limit in the pilot meet it on new notices?",
         choices=["within", "over"],
+        also=_OF_THE_RISK,
         mistakes={
             "within": "With another pilot it might have been. But the rule left no room for luck: "
             "one more error among the pilot's accepted answers would have put it over."
@@ -48,6 +51,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "pilot-gate": Choice(
         question="Does any threshold pass the gate on the pilot?",
         choices=["yes", "no"],
+        also={"yes": ["passes"], "no": ["fails", "none", "none pass", "does not pass"]},
         mistakes={
             "yes": "The risk that you saw is well within the limit, but the gate tests the upper "
             "bound. With so few answers and notices, and ten tries, that is much higher."
@@ -57,6 +61,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "new-prompt": Choice(
         question="Does the gate's threshold keep its promise under a new prompt?",
         choices=["within", "over"],
+        also=_OF_THE_RISK,
         mistakes={
             "within": "The threshold is the same, but the scores no longer mean what they did. "
             "Why would so many more answers clear it, if the model is no better?"

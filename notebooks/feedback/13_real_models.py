@@ -66,6 +66,7 @@ PREDICTIONS: dict[str, Prediction] = {
     "gate": Choice(
         question="Does a gate on the larger model's confidence pass?",
         choices=["yes", "no"],
+        also={"yes": ["passes"], "no": ["fails", "none", "none pass", "does not pass"]},
         mistakes={
             "yes": "Ranking better than chance is not enough. A gate needs a range of scores with "
             "almost no mistakes in it, across many templates.",

@@ -59,13 +59,14 @@ PREDICTIONS: dict[str, Prediction] = {
         },
         ask="Both versions had the same grader. Why does the correction move them apart?",
     ),
-    "exit-code": Choice(
+    "exit-code": Number(
         question="What is the exit code of the check, with a margin of five points?",
-        choices=["0", "1", "2"],
+        whole=True,
+        between=(0, 2),
         mistakes={
-            "0": "The measured change is within the margin. But the evidence rule asks that of "
+            0: "The measured change is within the margin. But the evidence rule asks that of "
             "the whole interval.",
-            "2": "That is for input that cannot be read. These logs are whole: the crashes in "
+            2: "That is for input that cannot be read. These logs are whole: the crashes in "
             "them are results.",
         },
         ask="What would the team need to do to get a pass that means something?",

@@ -161,7 +161,12 @@ def _number_marking(prediction: Number, diagnoses: dict[Any, str]) -> dict[str, 
         "tooHigh": diagnoses.get(predictions.TOO_HIGH),
         "nouns": [*predictions.WORDS["nouns"], *about],
         "fillers": predictions.WORDS["fillers"],
-        "numbers": predictions.WORDS["numbers"],
+        "rewrites": list(predictions.REWRITES.items()),
+        "unclear": [
+            (one["said"], one["why"])
+            for one in predictions.WORDS["unclear"]
+            if re.search(one["wanted"], prediction.wanted)
+        ],
         "patterns": {name: getattr(predictions, name) for name in PATTERNS},
     }
 

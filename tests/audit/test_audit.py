@@ -128,3 +128,18 @@ def test_every_graded_slot_is_as_likely_to_be_drawn():
 def test_corrected_interval_holds_the_true_planned_slot_rate():
     shares = [audit_coverage(setting, 30) for setting in AUDITS]
     assert np.mean(shares) >= 0.93 and min(shares) >= 0.88  # One setting has only 60 intervals.
+
+
+def test_a_rate_that_a_clean_audit_moves_is_explained():
+    data = evaluation(A="PPPPF")
+    clean, faulty = audited(data, A="TTTTF"), audited(data, A="TTTFF")
+    assert clean.audit.versions["A"]["corrected_rate"] < 0.8
+    for show in (repr, lambda results: results._repr_html_()):
+        assert "even where the audit found no error" in show(clean)
+        assert "even where the audit found no error" not in show(faulty)
+
+
+def test_a_sheet_with_nothing_to_read_is_not_written(tmp_path):
+    with pytest.raises(ek.EvaluationError, match="input, target and response are all blank"):
+        ek.compare(evaluation(A="PF")).save_sheet(tmp_path / "audit.xlsx")
+    assert not list(tmp_path.iterdir())

@@ -32,7 +32,7 @@ RECIPES = {
     },
     "03_grader": {"audited": [15 + 13], "lazy": [100 * (10 + 11) / 28]},
     "05_events": {"kept-rule": [4 - 3], "crash": [4 - 1]},
-    "06_signals": {"rows": [1 + 2], "skipped": [3 - 1], "joined": [100 * 3 / 4]},
+    "06_signals": {"rows": [1 + 2], "joined": [100 * 3 / 4]},
     # The middle half of a bell curve is 1.35 standard deviations wide.
     "07_calibrate": {"pairs": [100 * below((0.91 - 0.87) / (sqrt(2) * (0.92 - 0.87) / 1.35))]},
     "08_gate": {"teams": [100 / 2], "clean-run": [100 * 0.9**15]},

@@ -29,6 +29,7 @@ def now_yours(run_cell):
 
     def run(margin=None):
         typed = own[0].source.replace("my_paths = []", 'my_paths = "mine"')
+        typed = typed.replace('"baseline": None', '"baseline": "old"')
         shown = run_cell(typed.replace('"margin": None', f'"margin": {margin}'), own[0].id)
         for cell in own[1:]:
             run_cell(cell.source, cell.id)
@@ -73,3 +74,23 @@ def test_a_solved_copy_leaves_no_file(tmp_path, monkeypatch):
     assert list(lesson.folder.iterdir()) == [made] and not list(tmp_path.iterdir())
     del lesson
     assert not made.parent.parent.exists()
+
+
+@pytest.mark.parametrize(
+    ("plan", "rule"),
+    [(None, "evidence"), ('format = 1\nbaseline = "old"\ncandidate = "new"', "demonstration")],
+)
+def test_the_evidence_rule_applies_only_where_there_is_no_plan(now_yours, plan, rule):
+    Path("mine/plan.toml").unlink()
+    if plan:
+        Path("mine/plan.toml").write_text(plan)
+    shown, _ = now_yours()
+    assert shown.plan.rule == rule and not shown.warnings
+
+
+def test_a_later_own_results_cell_says_which_to_run_first():
+    cells = code_cells("14_your_results")
+    _, sheet, report = (c for c in cells if "own-results" in c.metadata.get("tags", []))
+    for cell in (sheet, report):
+        with pytest.raises(ek.EvaluationError, match="sets my_paths"):
+            exec(cell.source, {"ek": ek})

@@ -35,6 +35,8 @@ ODD_ANSWERS = [
     *["twelve", "Two cases", "none", "zero", "all 16", "I think 9 slots", "７５", "٧٥", "½"],
     *["6.25", "6.35", "0.00005%", "12.34565", "101", "-101", "1e2", "nan", "inf", "9" * 400],
     *["", "...", "lots", "<b>75</b>", "70-80", "70 or 80", "constructor", "True", "75 75"],
+    *["half", "all", "all of them", "25%", "60%", "-1%", "sixty percent", "Forty-two", "still 12"],
+    *["a third", "two hundred", "half a point", "three quarters", "twenty twelve", "60-70%"],
 ]
 # Answer each form in turn as a reader would, and return the text of each reply.
 ANSWER_ALL = """answers => [...document.querySelectorAll("form.question")].map(form => {

@@ -177,3 +177,27 @@ RESULTS = st.recursive(
 def test_no_result_however_odd_makes_the_check_raise(result, wanted):
     exercise = Exercise(hint="", inputs=[{}], expected=lambda: wanted, mistakes={})
     assert exercise.check(lambda: result, "")._repr_html_().startswith("<div")
+
+
+def test_overwriting_an_input_is_refused_unless_the_task_does_so_too():
+    def adding(table):
+        table["twice"] = 2 * table["n"]
+        return table["twice"]
+
+    def overwriting(table):
+        table["n"] *= 2
+        return table["n"]
+
+    inputs = [{"table": pd.DataFrame({"n": [1, 5]})}]
+    exercise = Exercise(inputs=inputs, expected=lambda table: 2 * table["n"])
+    assert exercise.check(adding, "").tone == "right"
+    assert "changes its input `table`" in repr(exercise.check(overwriting, ""))
+    assert Exercise(inputs=inputs, expected=overwriting).check(overwriting, "").tone == "right"
+
+
+def test_a_hidden_column_is_shown_when_an_error_is_about_it():
+    table = pd.DataFrame({"n": [1], "asked": pd.array([None], "boolean"), "cost": [0.5]})
+    exercise = Exercise(inputs=[{"table": table}], expected=len, show=["n"])
+    text = repr(exercise.check(lambda table: table.fillna("missing"), ""))
+    assert "pick the one column" in text and "asked" in text and "cost" not in text
+    assert "asked" not in repr(exercise.check(lambda table: 7, ""))

@@ -172,3 +172,17 @@ def test_a_file_in_the_folders_place_is_refused(below, tmp_path):
     with pytest.raises(ek.EvaluationError, match="Give another folder"):
         practice(1, tmp_path / "set" / below, answers=False)
     assert contents(tmp_path) == {"set": b"mine"}
+
+
+def test_crashes_name_the_trap_of_errors_and_no_is_asked_which_verdict():
+    problem = Practice(CLEAN)
+    assert "You named `errors`" in repr(problem.check("passes", "crashes"))
+    assert '"do not release" or "inconclusive"?' in repr(problem.check("no", []))
+
+
+def test_the_key_gives_no_advice_on_changing_the_plan():
+    advice = 'errors = "failures"'
+    problems = map(Practice, range(1, 60))
+    problem = next(p for p in problems if advice in repr(ek.compare(p.data).decision))
+    reply = repr(problem.check("inconclusive", []))
+    assert "The verdict:" in reply and advice not in reply

@@ -248,3 +248,12 @@ def test_lesson_10s_own_suggestion_to_explore_marks_nothing(page):
     notebook.edit("errors = 0.01", "errors = 0.001")
     assert notebook.run_all(until='check("crashes"')[-1].startswith("Exploring.")
     assert "Not checked yet: 4" in repr(notebook.own("lesson.recap()"))
+
+
+def test_a_refusal_quotes_what_was_typed_and_not_a_variable_of_that_name(beds):
+    notebook = beds("skip")
+    notebook.own("higher = 0.826")
+    for name, typed in [("ward", "higher"), ("ward", "all"), ("share", "60-70")]:
+        reply = repr(notebook.own(f'lesson.predict("{name}", {typed})'))
+        assert reply.startswith(f"Could not use {typed} as an answer.")
+    assert "Give one number" in reply

@@ -8,6 +8,7 @@ import pandas as pd
 from evalkit.report.comparison import Comparison, compare
 from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
+from evalkit.results.reasons import CRASHES_MAY_BE_FAILURES
 from evalkit.teaching.practice.cases import read_toml
 from evalkit.words import counted, percent, points, points_range
 
@@ -53,7 +54,13 @@ def compute_key(data: Evaluation) -> Key:
     # No trap looks at slices, and scoring them would be a third of the work.
     results = compare(replace(data, cases=data.cases.drop(columns="slice")))
     assert results.decision is not None  # Every practice set has two versions.
-    return Key(results.decision, {trap: trap.find(results) for trap in TRAPS})
+    # A set's plan is given, so advice on changing it has no place here.
+    reasons = tuple(
+        replace(reason, message=reason.message.replace(f" {CRASHES_MAY_BE_FAILURES}", ""))
+        for reason in results.decision.reasons
+    )
+    decision = replace(results.decision, reasons=reasons)
+    return Key(decision, {trap: trap.find(results) for trap in TRAPS})
 
 
 def name_rows(rows: pd.DataFrame) -> list[str]:

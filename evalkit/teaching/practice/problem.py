@@ -20,7 +20,7 @@ from evalkit.teaching.practice.key import (
     name_rows,
 )
 from evalkit.teaching.practice.planting import Planted, as_evaluation, plant
-from evalkit.teaching.predictions import SKIP, Choice, is_skip
+from evalkit.teaching.predictions import SKIP, Choice, is_skip, why_unclear
 from evalkit.teaching.rounds import PRACTICE, Rounds, YourTurn
 
 ROWS_SHOWN = 6
@@ -32,7 +32,7 @@ _TRAPS = {
     words: trap.name
     for trap in TRAPS
     for words in (trap.name, trap.title, trap.title.removeprefix("a "))
-} | {"error": "errors"}
+} | {words: name for name, trap in read_toml("wording")["traps"].items() for words in trap["also"]}
 _WANTED = (
     'The verdict is "passes", "inconclusive" or "do not release". The traps are a list made from '
     + ", ".join(f'"{trap.name}"' for trap in TRAPS)
@@ -126,7 +126,7 @@ def _read(verdict: object, traps: Any) -> tuple[str, set[str]] | Message | None:
     named = [words for words in named if words not in ("", "none", "no trap", "no traps")]
     unread = [f"`{words:.60}` is not one of the traps." for words in named if words not in _TRAPS]
     if (choice := VERDICT.read(verdict)) is None:
-        unread.insert(0, f"`{verdict!r:.60}` is not a verdict.")
+        unread[:0] = [f"`{verdict!r:.60}` is not a verdict.", *why_unclear(VERDICT, verdict)]
     if unread or choice is None:
         return Message("note", "Not checked.", " ".join(unread[:3]), _WANTED)
     return choice, {_TRAPS[words] for words in named}

@@ -54,9 +54,9 @@
 
   function readText(question, typed) {
     const { NUMBER, GROUPED, GROUPED_BY_DOTS, PLAIN } = question.patterns;
-    const inDigits = (word) => (question.numbers.includes(word) ? question.numbers.indexOf(word) : word);
-    const words = wordsOf(question, typed).map((word) => (word === "none" ? 0 : inDigits(word)));
-    const found = words.join(" ").replace(/\p{Nd}/gu, plainDigit).match(NUMBER);
+    let text = wordsOf(question, typed).join(" ").replace(/\p{Nd}/gu, plainDigit);
+    for (const [words, inDigits] of question.rewrites) text = text.replace(new RegExp(words, "g"), inDigits);
+    const found = text.match(NUMBER);
     if (!found) return null;
     let [, sign, digits, over, total, thousands, percent, rest] = found;
     const singular = (word) => word.replace(/s$/, "");
@@ -68,12 +68,15 @@
     if (!digits.match(PLAIN)) return null;
     let number = Number(digits.replace(",", ".")) * (thousands ? 1000 : 1);
     if (["-", "minus", "negative"].includes(sign)) number = -number;
-    const most = question.limits[1];
+    const [least, most] = question.limits;
     if (question.share) {
       if (total) return (100 * number) / total;
       return percent || rest.trim() || Math.abs(number) >= 1 ? number : 100 * number;
     }
-    if (percent && most !== 100) return null;
+    if (percent && most !== 100) {
+      const knownTotal = question.whole && least === 0 && number >= 0 && number <= 100;
+      return knownTotal && most ? round((number * most) / 100, 0) : null;
+    }
     return over === "/" && Number(total) !== most ? number / total : number;
   }
 
@@ -175,7 +178,9 @@
         const { wanted } = round.question;
         const choices = round.form.querySelector(".option");
         const unread = typed.trim() ? `Could not use "${typed.slice(0, 40)}". This used up no try. ` : "";
-        const advice = choices ? "Choose an answer, or skip." : `${unread}Type ${wanted}, or skip.`;
+        const said = round.question.unclear ? wordsOf(round.question, typed).join(" ") : "";
+        const why = (round.question.unclear ?? []).map(([pattern, text]) => (said.match(pattern) ? `${text} ` : ""));
+        const advice = choices ? "Choose an answer, or skip." : `${unread}${why.join("")}Type ${wanted}, or skip.`;
         round.form.querySelector(".advice").textContent = advice;
         return round.form.querySelector("[name]").focus();
       }
