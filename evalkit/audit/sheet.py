@@ -24,8 +24,13 @@ CELL_LIMIT = 32_767  # Excel's, in UTF-16 units.
 WIDTHS = {"input": 55, "target": 28, "transcript": 80, "response": 55, "label": 10}
 
 
-def write_sheet(slots: pd.DataFrame, plan: Plan, path: Path, size: int, seed: int) -> pd.DataFrame:
-    """Write a new sheet, never over a file, and return the slots that it holds."""
+def write_sheet(
+    slots: pd.DataFrame, plan: Plan, path: Path, size: int, seed: int, keys_will_do: bool = True
+) -> pd.DataFrame:
+    """Write a new sheet, never over a file, and return the slots that it holds.
+
+    With `keys_will_do`, a sheet with no text is written too, for results that are kept elsewhere.
+    """
     if os.path.lexists(path):
         raise EvaluationError(f"{path} exists, and may hold labels. Give the new sheet a new name.")
     if path.suffix.lower() != ".xlsx":
@@ -42,11 +47,11 @@ def write_sheet(slots: pd.DataFrame, plan: Plan, path: Path, size: int, seed: in
         )
     texts = sample.reindex(columns=["input", "target", "response"]).map(_for_excel)
     has_steps = "steps" in sample and sample["steps"].map(transcript).any()
-    if not texts.to_numpy().any() and not has_steps:
+    if not (keys_will_do or has_steps or texts.to_numpy().any()):
         raise EvaluationError(
             "No sheet was written: input, target and response are all blank, so there is nothing "
-            "to judge. Add them to your results, or name yours with --column response=NAME "
-            '(in Python, column={"response": "NAME"}).'
+            "to judge. Add them to your results, or name your own columns in the option column, "
+            'as in {"input": "question", "response": "answer"}.'
         )
     write_whole(path, as_workbook(sample, seed))
     return sample

@@ -118,7 +118,7 @@ class Comparison:
 
     def save_sheet(self, path: str | os.PathLike[str], size: int = 100, seed: int = 0) -> None:
         """Draw results into a new spreadsheet, to audit their grader, as `evalkit sample` does."""
-        sample = write_sheet(self.slots, self.plan, as_path(path), size, seed)
+        sample = write_sheet(self.slots, self.plan, as_path(path), size, seed, keys_will_do=False)
         print(sample_summary(sample, self.plan, size, as_path(path).name))
 
     def __repr__(self) -> str:

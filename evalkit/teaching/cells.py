@@ -31,7 +31,7 @@ def read_cells(path: Path) -> list[Cell]:
                 tags, output = cell["metadata"].get("tags", []), "\n".join(map("".join, shown))
                 cells.append(Cell(cell.get("id", ""), source, heading, tags, output))
             elif headings := re.findall(r"^##? (.+)", source, re.MULTILINE):
-                heading = headings[-1].strip()
+                heading = re.sub("<!--.*?-->", "", headings[-1]).strip()
     except (OSError, ValueError, KeyError, TypeError):
         return []
     return cells

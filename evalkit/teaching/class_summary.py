@@ -2,7 +2,7 @@
 
 import glob
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -36,6 +36,7 @@ class Question:
     result: str = ""
     diagnosis: str = ""
     ask: str = ""
+    scores: dict[str, int] = field(default_factory=dict)  # Learners with each first score.
 
 
 def summarize(
@@ -73,6 +74,11 @@ def _question(records: ClassRecords, rows: pd.DataFrame) -> Question:
     lesson, kind, name = rows.iloc[0][["lesson", "kind", "question"]]
     counts = {outcome: int(rows["outcome"].eq(outcome).sum()) for outcome in OUTCOMES}
     wrong = rows.loc[rows["outcome"] == "wrong", "answer"].value_counts().to_dict()
+    if kind == "score":
+        first = rows["answer"].str.extract(r"^(\d+) of (\d+)").dropna().astype(int)
+        tally = first.value_counts().sort_index(ascending=False).to_dict()
+        scores = {"{} of {}".format(*score): learners for score, learners in tally.items()}
+        return Question(lesson, kind, name, name, counts, wrong, scores=scores)
     feedback = records.feedback.get(lesson)
     if feedback is None or kind != "prediction":
         return Question(lesson, kind, name, name, counts, wrong)

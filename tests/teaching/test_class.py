@@ -110,6 +110,16 @@ def test_practice_sets_and_scores_are_listed(summary, run_cell):
     assert on("seed 7", rows)["a"] == ("wrong", "9 of 12 (latest: 12 of 12)")
 
 
+def test_each_first_score_is_counted_best_first_beside_those_who_never_tried(summary):
+    for learner, scores in {"a": [7, 12], "b": [7], "c": [12], "d": []}.items():
+        lesson = answer(learner)
+        for score in scores:
+            lesson.record_score("seed 7", score, 12)
+    for shown in map(str, summary("a", "b", "c", "d")[:2]):
+        lines = ["12 of 12: 1 learner", "7 of 12: 2 learners", "not tried: 1 learner"]
+        assert sorted(lines, key=shown.index) == lines
+
+
 def test_released_answers_are_read_and_their_exercises_are_not_recorded(summary):
     shutil.copytree(PINS / "9767824" / "answers", "old/answers")
     answer("old", 75, name="planned-rate", result=75)  # They went on after an update.
