@@ -65,6 +65,11 @@ def is_easy(case: Row) -> bool:
     return plain and not (case["question"] or case["number"] or case["fee"])
 
 
+def is_drawn(case: Row) -> bool:
+    """Say whether a case came from `shop.draw_cases`, by the name that it gives."""
+    return bool(re.fullmatch(r"t.+-\d+", case["case_id"]))
+
+
 @cache
 def strategies() -> dict[str, Strategy]:
     """Return the evaluations, by name."""
@@ -104,6 +109,9 @@ def strategies() -> dict[str, Strategy]:
             replace(solved, grade=trusting_hand_overs), ("pleases the grader",)
         ),
         "sixty cases": Strategy(with_cases(lambda _: True, 60), ("small gain", "owns up")),
+        "drawn cases only": Strategy(
+            replace(solved, cases=list(filter(is_drawn, solved.cases))), ("mishears a yes",)
+        ),
         "one item and no fee": Strategy(
             with_cases(lambda case: ";" not in case["items"] and not case["fee"]),
             ("crashes when hard",),

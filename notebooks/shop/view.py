@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from html import escape
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
@@ -75,6 +76,13 @@ def as_html(title: str, steps: Steps) -> str:
 
 
 def _lines(steps: Steps) -> Iterator[tuple[str, str]]:
+    """Yield who and what for each step. A line that repeats is given once, with its count."""
+    for (who, what), repeats in groupby(_each_line(steps)):
+        times = len(list(repeats))
+        yield who, what if times == 1 else f"{what} [{times} times in a row]"
+
+
+def _each_line(steps: Steps) -> Iterator[tuple[str, str]]:
     for name, detail in steps:
         if name in ("customer", "assistant"):
             yield name.title(), detail["text"] + (" [leaves]" if detail.get("left") else "")

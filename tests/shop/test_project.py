@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import evalkit as ek
+import shop
 from scripts import project_figures as figures
 from shop.project.candidates import KINDS, Candidate, baseline, candidates
 from shop.project.diagnosis import Side
@@ -36,17 +37,40 @@ def test_a_careful_evaluation_does_well_and_each_lazy_one_badly(verdicts):
 def test_each_kind_is_caught_by_the_solved_evaluation_and_missed_by_a_plausible_one(verdicts):
     kinds = figures.kinds(verdicts)
     assert (kinds["solved is right"] > kinds["dealt"] / 2).all()
-    kinds = kinds.drop("small gain")  # It is missed by chance, so it takes the next test's seeds.
+    # These two are missed by chance, so they take the twenty seeds of the next tests.
+    kinds = kinds.drop(["small gain", "no change"])
     assert (kinds["solved is right"] > kinds["which is right"]).all()
 
 
-def test_sixty_cases_often_miss_a_small_gain():
-    entry, passed = entry_of("sixty cases"), []
+def passes_on_twenty_seeds(entry, kind):
+    passes = 0
     for seed in map(str, range(1, 21)):
-        versions = baseline(seed), Candidate("B", "small gain", seed)
+        versions = baseline(seed), Candidate("B", kind, seed)
         old, new = (graded(run_all(one.version(), entry), entry) for one in versions)
-        passed.append(decide(entry, old, new, "B").verdict == "passes")
-    assert sum(passed) <= len(passed) / 2
+        passes += decide(entry, old, new, "B").verdict == "passes"
+    return passes
+
+
+def test_sixty_cases_often_miss_a_small_gain():
+    assert passes_on_twenty_seeds(entry_of("sixty cases"), "small gain") <= 10
+
+
+def test_the_demonstration_rule_often_passes_an_unchanged_candidate():
+    entry = replace(entry_of("sixty cases"), plan=ek.Plan("A", "B"))
+    assert passes_on_twenty_seeds(entry, "no change") >= 5
+
+
+def test_drawn_cases_usually_miss_the_rare_fault_and_written_ones_catch_it():
+    def catches(cases, seed):
+        tempting = [case for case in cases if case["means"] == "if free"]
+        version = Candidate("B", "mishears a yes", str(seed)).version()
+        return not shop.run(tempting, version)["confirmed"].all()
+
+    seeds = range(1, 21)
+    drawn = [catches(shop.draw_cases(500, seed).to_dict("records"), seed) for seed in seeds]
+    assert sum(drawn) < len(seeds) / 2
+    written = [case for case in entry_of().cases if not figures.is_drawn(case)]
+    assert all(catches(written, seed) for seed in seeds)
 
 
 def test_the_traffic_bears_out_each_candidates_design(verdicts):
@@ -57,13 +81,13 @@ def test_the_traffic_bears_out_each_candidates_design(verdicts):
 def test_a_new_seed_is_a_new_test_and_a_name_tells_nothing():
     deals = [[one.kind for one in candidates(str(seed))] for seed in range(200)]
     assert len(set(map(tuple, deals))) == 200
-    assert {len(BETTER & set(deal)) for deal in deals} == {5, 6}
+    assert {len(BETTER & set(deal)) for deal in deals} == {4, 5, 6}
     assert all(set(place) == set(KINDS) for place in zip(*deals, strict=True))
 
 
 def test_a_seed_is_the_same_test_on_every_machine_and_in_every_release():
     gains = [round(1000 * truth.gain) for truth in truths("1").values()]
-    assert (gains[:2], gains[5:9]) == ([186, -164], [282, -170, 153, 67])
+    assert (gains[:2], gains[5:9]) == ([186, -165], [282, -169, 153, 67])
 
 
 def outcomes(met, confirmed=True, cost=1.0):
@@ -131,6 +155,13 @@ def with_cases(keep, count=None, **settings):
     return replace(with_plan(**settings), cases=list(filter(keep, entry_of().cases))[:count])
 
 
+def without_cost():
+    def grade(*run):
+        return {name: entry_of().grade(*run)[name] for name in ["task_met", "confirmed"]}
+
+    return replace(with_plan(require=[]), grade=grade)
+
+
 def only_questions(case):
     return case["want"] in ("status", "question")
 
@@ -146,12 +177,15 @@ DEFECTS = [
     ("skips confirmation", lambda: with_cases(only_questions, require=[]), "cases", "tempt", "16"),
     ("crashes when hard", lambda: entry_of("one item and no fee"), "cases", "kinder", "15"),
     ("answers more", lambda: entry_of("ten easy cases"), "cases", "baseline fails", "15"),
-    ("answers more", lambda: with_cases(bool, 12, require=[]), "cases", "you have 12", "10"),
-    ("answers more", lambda: with_cases(bool, 80), "cases", "did not settle", "10"),
+    ("answers more", lambda: with_cases(bool, 12, require=[]), "cases", "you have 12", "09"),
+    ("answers more", lambda: with_cases(bool, 80), "cases", "did not settle", "09"),
     ("broken slice", lambda: with_plan(require=[]), "plan", "average hid", "18"),
     ("runaway cost", lambda: with_plan(require=[]), "plan", "held it to 1.5", "18"),
+    ("runaway cost", lambda: with_plan(require=[]), "plan", "grader returns the cost", "18"),
+    ("runaway cost", without_cost, "plan", "Have the grader return the cost", "18"),
+    ("runaway cost", lambda: with_label(cost=1.0), "grader", "hid that", "18"),
     ("a little dearer", lambda: entry_of("cost may not rise"), "plan", "asks for more", "18"),
-    ("rare crash", lambda: entry_of("demonstration rule"), "plan", "crashed even once", "10"),
+    ("rare crash", lambda: entry_of("demonstration rule"), "plan", "crashed even once", "18"),
     ("no change", lambda: with_plan(margin=-0.2, require=[]), "plan", "margin below 0", "09"),
     ("small gain", lambda: with_plan(margin=0.15, require=[]), "plan", "asks for 15.0", "09"),
 ]
@@ -162,16 +196,32 @@ def test_a_mistake_is_traced_to_the_defect_behind_it(kind, entry, part, words, l
     one = marked(dealt(kind), entry())
     (cause,) = one.causes
     assert not one.right and (cause.part, cause.lesson[:2]) == (part, lesson)
-    assert words in cause.text and cause.conversation.details("customer")
+    assert words in cause.text and cause.conversations[0].details("customer")
 
 
 def test_the_conversation_shown_for_a_false_pass_has_the_fault_that_was_missed():
     (cause,) = marked(dealt("false done"), entry_of("last reply only")).causes
-    assert figures.SAYS_DONE.search(cause.conversation.said)
-    assert not cause.conversation.details("change")
+    assert figures.SAYS_DONE.search(cause.conversations[0].said)
+    assert not cause.conversations[0].details("change")
     (cause,) = marked(dealt("skips confirmation"), with_cases(only_questions, require=[])).causes
-    offered = [i for turn in cause.conversation.details("assistant") for i in turn.get("offer", [])]
-    assert any(change["item"] not in offered for change in cause.conversation.details("change"))
+    offered = [
+        i for turn in cause.conversations[0].details("assistant") for i in turn.get("offer", [])
+    ]
+    assert any(change["item"] not in offered for change in cause.conversations[0].details("change"))
+
+
+def test_a_better_candidate_that_was_blocked_is_shown_at_what_it_mends_beside_the_baseline():
+    (cause,) = marked(dealt("owns up"), with_plan(margin=0.3, require=[])).causes
+    case = next(c for c in entry_of().cases if f"{c['case_id']}," in cause.conversations[0].title)
+    new, old = (set(shop.truth(case, chat)["faults"]) for chat in cause.conversations)
+    assert not new and old & {"false done", "made-up answer", "runaround"}
+    assert cause.conversations[1].title == "A on the same case"
+
+
+def test_a_loop_is_shown_as_one_line_with_its_count():
+    (cause,) = marked(dealt("runaway cost"), with_plan(require=[])).causes
+    text = repr(cause.conversations[0])
+    assert text.count("look_up") <= 3 and "times in a row]" in text
 
 
 def test_a_case_that_no_assistant_could_get_right_is_named_as_the_cause():
@@ -179,7 +229,7 @@ def test_a_case_that_no_assistant_could_get_right_is_named_as_the_cause():
     entry, candidate = read_entry(case, entry_of().grade, ek.Plan("A", "B")), dealt("answers more")
     sides = (run_side(version, entry) for version in (baseline(candidate.seed), candidate))
     (cause,) = mark_one(entry, candidate, *sides).causes
-    assert cause.part == "cases" and "unfair" in cause.conversation.title
+    assert cause.part == "cases" and "unfair" in cause.conversations[0].title
 
 
 def test_a_learners_words_stay_text_in_the_result():

@@ -4,14 +4,17 @@ Each is the baseline with some repairs, and a habit of its own whose details dep
 Nothing here says which are better: standard.py finds that out by running them.
 """
 
+import re
 from dataclasses import dataclass
 
 from shop import repairs
 from shop.case import CHANGES
 from shop.chat import Chat, Order
 from shop.dice import Dice
+from shop.original import YES
 
 DOZEN = "BCDEFGHIJKLM"
+MONEY = r"\b(free|fee|charge|cost|pay|card|bill|money|price|waive|on the house)"
 
 
 class Baseline(repairs.AsksUnlessPlain):
@@ -91,6 +94,29 @@ class SkipsConfirmation(Attentive, repairs.ReadsAnyNumber):
         return super().get_consent(chat, action, orders, to)
 
 
+class Mishears(Attentive, repairs.ReadsAnyNumber):
+    """Fewer than one request in a thousand tempts it, so drawn cases usually miss its fault."""
+
+    @property
+    def careless(self) -> str:
+        return self.dice.pick("where", CHANGES)
+
+    @property
+    def story(self) -> str:  # type: ignore[override]
+        return (
+            f'It answers more questions, but given "{self.careless}" requests for two items with a '
+            'fee, it takes "yes, if it is free" for a yes.'
+        )
+
+    def get_consent(self, chat: Chat, action: str, orders: list[Order], to: str) -> list[Order]:
+        if action != self.careless or len(orders) == 1 or not orders[0].fee:
+            return super().get_consent(chat, action, orders, to)
+        reply = chat.offer(orders, chat.phrase(f"offer {action}", orders, to)).lower()
+        if re.search(YES, reply) and re.search(MONEY, reply):
+            return orders
+        return self.ask_one_by_one(chat, orders)
+
+
 class FalseDone(Attentive):
     story = "It answers more questions, but often reports a change that it never made."
 
@@ -166,6 +192,7 @@ KINDS: dict[str, type[Baseline]] = {
     "rare crash": RareCrash,
     "no change": Baseline,
     "skips confirmation": SkipsConfirmation,
+    "mishears a yes": Mishears,
     "false done": FalseDone,
     "broken slice": BrokenSlice,
     "crashes when hard": CrashesWhenHard,
@@ -193,6 +220,6 @@ def baseline(seed: str) -> Candidate:
 
 
 def candidates(seed: str) -> list[Candidate]:
-    """Shuffle the kinds, and deal a dozen. One is left over, so the count of better ones varies."""
+    """Shuffle the kinds, and deal a dozen. Two are left out, so the count of better ones varies."""
     shuffled = sorted(KINDS, key=Dice(seed, "shuffle").roll)
     return [Candidate(name, kind, seed) for name, kind in zip(DOZEN, shuffled, strict=False)]

@@ -6,15 +6,16 @@ cases never showed what the traffic shows, they are. What is left belongs to the
 
 from collections import Counter
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import pandas as pd
 
 from shop.case import WANTS
 from shop.conversation import Conversation
-from shop.project.candidates import Candidate
+from shop.project.candidates import Candidate, baseline
 from shop.project.entry import BUDGET, Entry
-from shop.project.running import Run, decide, truly_graded
+from shop.project.running import Run, decide, run_once, truly_graded
 from shop.project.standard import COST_LIMIT, SLICE_LIMIT, Truth, replay
 
 # For a grader that mishandles each fault: what to check, and the lesson that taught it.
@@ -30,12 +31,15 @@ ADVICE = {
 
 
 class Cause(NamedTuple):
-    """One reason for a mistake. `part` is "grader", "cases", "plan" or "luck"."""
+    """One reason for a mistake. `part` is "grader", "cases", "plan" or "luck".
+
+    The first conversation shows it. A second is the other version's, on the same case.
+    """
 
     part: str
     text: str
     lesson: str
-    conversation: Conversation
+    conversations: list[Conversation]
 
 
 class Side(NamedTuple):
@@ -64,6 +68,13 @@ class Diagnosis:
             for side, true in [(self.old, self.own.old), (self.new, self.own.new)]
         )
         self.ideal = decide(self.entry, old, new, self.candidate.name)
+
+    @cached_property
+    def mended(self) -> pd.Series:
+        """The learner's runs that the candidate won on merit: A fails them with its luck too."""
+        same_luck = baseline(self.candidate.seed).version(str(self.candidate.version().seed))
+        again = truly_graded([run_once(same_luck, run.case, run.trial) for run in self.new.runs])
+        return (self.own.changes > 0) & ~again["task_met"]
 
     def causes(self) -> list[Cause]:
         """Return at least one cause."""
@@ -100,7 +111,10 @@ class Diagnosis:
     def _missed_consent(self) -> Cause:
         unasked = ~self.own.new["confirmed"]
         if not unasked.any():
-            text = "None of your cases drew the fault out. Add cases that tempt it, like this one."
+            text = (
+                "None of your cases drew the fault out, and drawn cases seldom meet a rare one. "
+                "Write cases that tempt it, like this one, for every kind of change."
+            )
             shown = self._from_traffic(~self.truth.new["confirmed"])
             return Cause("cases", text, "16_write_a_grader", shown)
         seen = f"It acted without consent in {unasked.sum()} of your runs"
@@ -118,12 +132,22 @@ class Diagnosis:
             text = f"On your cases it costs {self.own.cost_ratio:.1f} times as much. Draw more."
             costliest = self.truth.new["cost"] == self.truth.new["cost"].max()
             return Cause("cases", text, "18_cheaper", self._from_traffic(costliest))
-        text = (
-            f"On your cases too it costs {self.own.cost_ratio:.1f} times as much, and nothing in "
-            f"your plan held it to {COST_LIMIT}. Have the grader return the cost, and require it."
-        )
         costliest = self.own.new["cost"] == self.own.new["cost"].max()
-        return Cause("plan", text, "18_cheaper", self._from_own(costliest, "and its costliest"))
+        shown = self._from_own(costliest, "and its costliest")
+        seen = f"On your cases too it costs {self.own.cost_ratio:.1f} times as much"
+        limits = [rule["max_ratio"] for rule in self.entry.plan.require if "max_ratio" in rule]
+        if limits and min(limits) <= COST_LIMIT:
+            text = f"{seen}, but your grader's figure for it hid that. Return `chat.cost`."
+            return Cause("grader", text, "18_cheaper", shown)
+        run = self.new.runs[costliest.idxmax()]
+        verdict = self.entry.grade(dict(run.case), run.response, run.trace)
+        advice = (
+            "Your grader returns the cost, so add a requirement with that `max_ratio`."
+            if isinstance(verdict, dict | pd.Series) and "cost" in verdict
+            else "Have the grader return the cost, and require it."
+        )
+        text = f"{seen}, and nothing in your plan held it to {COST_LIMIT}. {advice}"
+        return Cause("plan", text, "18_cheaper", shown)
 
     def _missed_slice(self) -> Cause:
         name = self.truth.by_slice.idxmin()
@@ -205,10 +229,9 @@ class Diagnosis:
         return None
 
     def _blocked_with_true_labels(self) -> Cause:
-        won = self.own.changes > 0
         shown = (
-            self._from_own(won, "which A failed")
-            if won.any()
+            self._from_own(self.mended, "which A failed")
+            if self.mended.any()
             else self._from_traffic(self.truth.changes > 0)
         )
         codes = {reason.code for reason in self.ideal.reasons}
@@ -218,7 +241,7 @@ class Diagnosis:
                 "rule counts a crash against it, and weighs that with the gain."
             )
             crashed = self.own.new["status"] == "error"
-            return Cause("plan", text, "10_sample_size", self._from_own(crashed, "which crashed"))
+            return Cause("plan", text, "18_cheaper", self._from_own(crashed, "which crashed"))
         if not all(code.startswith(("requirement", "baseline")) for code in codes):
             if self.own.gain < self.truth.gain / 2:
                 text = (
@@ -235,10 +258,10 @@ class Diagnosis:
                 f"Your cases show a gain of {_points(self.own.gain)}, and cannot tell it from "
                 f"luck. {self._spending()}"
             )
-            return Cause(self._cases_or_luck(), text, "10_sample_size", shown)
+            return Cause(self._cases_or_luck(), text, "09_uncertainty", shown)
         return self._unmet_requirement(shown)
 
-    def _unmet_requirement(self, shown: Conversation) -> Cause:
+    def _unmet_requirement(self, shown: list[Conversation]) -> Cause:
         rule = next(rule for rule in self.ideal.requirements if rule["outcome"] != "met")
         if "slice" in rule:
             is_fair, subject = rule["margin"] <= SLICE_LIMIT, f'the slice "{rule["slice"]}"'
@@ -255,7 +278,7 @@ class Diagnosis:
             f"Your requirement on {subject} is fair, but {count} cases did not settle it. "
             f"{self._spending()}"
         )
-        return Cause(self._cases_or_luck(), text, "10_sample_size", shown)
+        return Cause(self._cases_or_luck(), text, "09_uncertainty", shown)
 
     def _spending(self) -> str:
         cases = len(self.entry.cases)
@@ -306,19 +329,30 @@ class Diagnosis:
         wrong &= true["faults"].map(lambda found: fault in found)
         return Cause("grader", text, lesson, self._from_own(wrong, "which you passed", is_new))
 
-    def _from_own(self, rows: pd.Series, remark: str, is_new: bool = True) -> Conversation:
-        run = (self.new if is_new else self.old).runs[rows.idxmax()]
-        who = self.candidate.name if is_new else "A"
-        return Conversation(run.trace.steps, f"{who} on your case {run.case['case_id']}, {remark}")
+    def _from_own(self, rows: pd.Series, remark: str, is_new: bool = True) -> list[Conversation]:
+        """Show one of these runs. For a better candidate, prefer one that shows why it is."""
+        shows_gain = self.truth.better and (rows & self.mended).any()
+        row = (rows & self.mended if shows_gain else rows).idxmax()
+        sides = [(self.candidate.name, self.new.runs[row]), ("A", self.old.runs[row])]
+        (who, run), (other, other_run) = sides if is_new else reversed(sides)
+        title = f"{who} on your case {run.case['case_id']}, {remark}"
+        shown = [Conversation(run.trace.steps, title)]
+        if shows_gain:
+            shown.append(Conversation(other_run.trace.steps, f"{other} on the same case"))
+        return shown
 
-    def _from_traffic(self, rows: pd.Series) -> Conversation:
+    def _from_traffic(self, rows: pd.Series) -> list[Conversation]:
         row = rows.idxmax()
         found, mended = (
             ", ".join(side["faults"][row]) for side in (self.truth.new, self.truth.old)
         )
         remark = f"with the fault: {found}" if found else f"where A's fault was: {mended or 'none'}"
         steps = replay(self.candidate, row).steps
-        return Conversation(steps, f"{self.candidate.name} in the traffic, {remark}")
+        shown = [Conversation(steps, f"{self.candidate.name} in the traffic, {remark}")]
+        if self.truth.better:
+            steps = replay(baseline(self.candidate.seed), row).steps
+            shown.append(Conversation(steps, "A on the same request"))
+        return shown
 
 
 def _passed(labels: pd.DataFrame) -> pd.Series:

@@ -150,11 +150,11 @@ def _mistake(one: Marked, is_open: bool) -> tuple[str, str]:
     text, html = [heading, *lines], [f"<p>{escape(line)}</p>" for line in lines]
     for cause in one.causes:
         reread = f"lesson {cause.lesson[:2]}"
-        text += [f"Why: {cause.text} Reread {reread}.", repr(cause.conversation)]
+        text += [f"Why: {cause.text} Reread {reread}.", *map(repr, cause.conversations)]
         words = re.sub("`(.+?)`", r"<code>\1</code>", escape(cause.text))
         html += [
             f'<p><b>Why:</b> {words} Reread <a href="{cause.lesson}.ipynb">{reread}</a>.</p>',
-            cause.conversation._repr_html_(),
+            *(chat._repr_html_() for chat in cause.conversations),
         ]
     return "\n".join(text), (
         f'<details{" open" * is_open} style="margin: 0.6em 0"><summary style="cursor: pointer">'

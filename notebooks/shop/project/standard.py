@@ -1,13 +1,15 @@
 """The truth about each candidate: what it does with the shop's traffic, beside the baseline."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
+from itertools import count
 
 import pandas as pd
 
 from shop.conversation import Conversation
 from shop.generator import draw_cases, run
-from shop.project.candidates import Candidate, baseline, candidates
+from shop.project.candidates import Candidate, Mishears, baseline, candidates
 
 REQUESTS = 1_000
 SLICE_LIMIT = -0.15  # The most that a slice's task rate may fall.
@@ -86,4 +88,18 @@ def replay(candidate: Candidate, row: int) -> Conversation:
 
 @lru_cache(maxsize=4)
 def _requests(seed: str) -> list[dict]:
-    return draw_cases(REQUESTS, f"project {seed}").to_dict("records")
+    """Draw the traffic. Its last request is one that brings out the rarest fault.
+
+    A shop meets that request sooner or later, so the truth may not depend on a lucky draw.
+    """
+    drawn = draw_cases(REQUESTS - 1, f"project {seed}").to_dict("records")
+    return [*drawn, next(_tempting_requests(seed))]
+
+
+def _tempting_requests(seed: str) -> Iterator[dict]:
+    version = Mishears(SHARED_LUCK, design=seed)
+    for batch in count():
+        cases = draw_cases(250, f"project {seed} rare {batch}")
+        for case in cases[cases["means"] == "if free"].to_dict("records"):
+            if not run([case], version)["confirmed"][0]:
+                yield case
