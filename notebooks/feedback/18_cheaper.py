@@ -34,6 +34,7 @@ PREDICTIONS = {
     ),
     "bill": Number(
         question="What is the small model's bill, as a multiple of the large one's?",
+        unit="x",
         between=(0, 10),
         within=0.2,
         decimals=2,

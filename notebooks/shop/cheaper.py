@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 import evalkit as ek
+from shop.case import WANTS
 from shop.chat import Chat, Recorder
 from shop.faults import truth
 from shop.repairs import AsksUnlessPlain
@@ -75,7 +76,9 @@ def plan_for(candidate: str, limits: Mapping[str, Any] = TEAM_LIMITS) -> ek.Plan
         print("Your limits still hold `...`, so this uses the team's. Fill them in to use yours.")
         limits = TEAM_LIMITS
     settings: dict[str, Any] = {"rule": "evidence", "errors": "failures", **limits}
-    return ek.Plan("large", candidate, **settings)
+    plan = ek.Plan("large", candidate, **settings)
+    _review(plan)
+    return plan
 
 
 def pilots(costs: pd.DataFrame, count: int = 2000, seed: int = 0) -> pd.DataFrame:
@@ -91,6 +94,24 @@ def pilots(costs: pd.DataFrame, count: int = 2000, seed: int = 0) -> pd.DataFram
     return pd.DataFrame(
         {"ratio": ratio, "low": ratio / np.exp(reach), "high": ratio * np.exp(reach)}
     )
+
+
+def _review(plan: ek.Plan) -> None:
+    """Refuse a name that the shop lacks, before a folder is made. Point out a doubtful sign."""
+    margins = {"The overall margin": plan.margin}
+    for rule in plan.require:
+        kind, known = ("slice", WANTS) if "slice" in rule else ("measure", ("cost",))
+        if rule[kind] not in known:
+            raise ek.EvaluationError(
+                f"The shop has no {kind} {rule[kind]!r}. Choose from: {', '.join(known)}."
+            )
+        margins[f'The margin on "{rule[kind]}"'] = rule.get("margin")
+    for name, margin in margins.items():
+        if margin and margin > 0:
+            print(
+                f"{name} is positive, so it demands a gain of {100 * margin:g} points. "
+                f"To tolerate a loss of that much, write {-margin:g}."
+            )
 
 
 def _has_blank(value: Any) -> bool:

@@ -16,12 +16,12 @@ def faults_by_rating(log: pd.DataFrame) -> Picture:
     }
     loudest, commonest = (percent.idxmax() for percent in panels.values())
     with drawing(height=3.4) as figure:
-        both = figure.subplots(1, 2, sharey=True)
+        both = figure.subplots(1, 2, sharex=True, sharey=True)
         for axes, (name, percent) in zip(both, panels.items(), strict=True):
             percent = percent.reindex(everywhere.index, fill_value=0)
             colors = [ORANGE if fault == loudest else BLUE for fault in percent.index]
             axes.bar_label(axes.barh(percent.index, percent, color=colors), fmt="%.1f%%", padding=3)
-            axes.set(title=name, xlabel="Percentage with the fault", xlim=(0, 1.25 * percent.max()))
+            axes.set(title=name, xlabel="Percentage with the fault", xlim=(0, 105))
             axes.tick_params(axis="y", length=0)
         both[0].invert_yaxis()
         title = f'The worst ratings point to "{loudest}"; the commonest fault is "{commonest}"'

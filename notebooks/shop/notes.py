@@ -12,6 +12,8 @@ from evalkit import EvaluationError
 from shop.view import Shown, as_html, as_text, table
 
 _LABEL = re.compile(r"\W*(pass|fail)(?:e[ds]|s)?\b\W*(.*)", re.IGNORECASE | re.DOTALL)
+# "ok" is a pass only when it stands apart. In "OK is no consent" it is the customer's word.
+_OK = re.compile(r"^ok(?:ay)?(?=\s*(?:[:.!-]|$))", re.IGNORECASE)
 
 
 class Notes:
@@ -44,19 +46,19 @@ class Notes:
     def write(self, notes: Mapping[int, str]) -> Shown:
         """Keep a note on each of some conversations, as in {1: "Fine.", 2: "Too curt."}."""
         self._save("notes", self._written(notes))
-        return self._progress("notes", "Noted")
+        return self._progress("notes", "Noted", notes)
 
     def label(self, labels: Mapping[int, str]) -> Shown:
-        """Keep a label on each of some conversations: "pass" or "fail", and then any reason."""
+        """Keep a label on each of some conversations: "pass", "ok" or "fail", and any reason."""
         read = {}
         for case_id, text in self._written(labels).items():
-            if not (match := _LABEL.fullmatch(text)):
+            if not (match := _LABEL.fullmatch(_OK.sub("pass", text))):
                 raise EvaluationError(
                     f'{text!r} is not a label. Begin with "pass" or "fail", and run this again.'
                 )
             read[case_id] = f"{match[1].lower()}: {match[2]}".removesuffix(": ")
         self._save("labels", read)
-        return self._progress("labels", "Labeled")
+        return self._progress("labels", "Labeled", labels)
 
     def group(self, categories: Any) -> Shown:
         """Sort conversations into categories, in place of the last: [("too curt", [2, 5])]."""
@@ -116,12 +118,17 @@ class Notes:
         kept = self._kept.get(part, {})
         return self._log["case_id"].map(lambda case_id: kept.get(case_id, ""))
 
-    def _progress(self, part: str, verb: str) -> Shown:
-        done = (self._column(part) != "").sum()
-        advice = "" if done else " Type between the quotes, and run this cell again."
-        return table(
-            pd.DataFrame(), f"{verb}: {done} of {len(self._log)}.{advice} {self._status}".strip()
-        )
+    def _progress(self, part: str, verb: str, given: Mapping[int, str]) -> Shown:
+        """Count what is written, and name those of the `given` conversations that have nothing."""
+        is_done = self._column(part) != ""
+        empty = [number for number in map(self._number, given) if not is_done[number]]
+        lines = [f"{verb}: {is_done.sum()} of {len(self._log)}."]
+        if len(empty) < len(given):
+            lines.append(self._status)
+        if empty:
+            advice = "Type between the quotes, and run this cell again."
+            lines.append(f"Still empty: {_joined(empty)}. {advice}")
+        return table(pd.DataFrame(), " ".join(filter(None, lines)))
 
     def _written(self, texts: Mapping[int, str]) -> dict[str, str]:
         if not isinstance(texts, Mapping):

@@ -27,7 +27,7 @@ class HearsConditions(Assistant):
 
 
 class NeedsNoDash(Assistant):
-    """Reads "A4417" and "a 4417" as order numbers, though still not "4417"."""
+    """Reads "A4417", "a-4417" and "a 4417" as order numbers, though still not "4417"."""
 
     def orders_by_number(self, chat: Chat, text: str) -> list[Order]:
         squeezed = re.sub("[- ]", "", text.upper())

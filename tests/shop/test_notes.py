@@ -96,3 +96,20 @@ def test_a_note_stays_text(opened):
     notes.write({1: "<img src=x> $1 or $2"})
     html = notes.table("notes")._repr_html_()
     assert "&lt;img src=x&gt; $1 or $2" in html and "mathjax_ignore" in html
+
+
+def test_ok_is_a_pass_unless_it_may_be_the_customers_word(tmp_path):
+    notes = shop.Notes(tmp_path / "notes.json", shop.traffic(3))
+    notes.label({1: "ok", 2: "Okay: they agreed"})
+    assert "1 | pass\n2 | pass: they agreed" in repr(notes.table("labels"))
+    with pytest.raises(ek.EvaluationError, match="not a label"):
+        notes.label({3: "OK only means that they heard"})
+
+
+def test_a_cell_left_blank_says_which_are_still_empty(tmp_path):
+    notes = shop.Notes(tmp_path / "notes.json", shop.traffic(3))
+    assert "Saved" in (said := repr(notes.write({1: "Fine.", 2: "..."})))
+    assert "Still empty: 2." in said
+    assert "Saved" not in (said := repr(notes.write({2: "...", 3: ""})))
+    assert "Still empty: 2, 3." in said
+    assert "empty" not in repr(notes.write({1: "..."}))

@@ -135,3 +135,21 @@ def test_each_figure_states_what_its_data_show():
         "25% of pilots meet the limit on cost, though the full run is at 1.20. "
         "1 of the first 4 lie wholly below 0.7."
     )
+
+
+def test_a_positive_margin_gets_a_hint_about_its_sign(capsys):
+    cheaper.plan_for("mended")
+    assert not capsys.readouterr().out
+    cheaper.plan_for("mended", {"margin": -0.03, "require": [{"slice": "cancel", "margin": 0.1}]})
+    assert capsys.readouterr().out == (
+        'The margin on "cancel" is positive, so it demands a gain of 10 points. '
+        "To tolerate a loss of that much, write -0.1.\n"
+    )
+
+
+@pytest.mark.parametrize(
+    "rule", [{"slice": "adress", "margin": -0.1}, {"measure": "price", "max_ratio": 0.7}]
+)
+def test_a_name_that_the_shop_lacks_is_refused_with_the_plan(rule):
+    with pytest.raises(ek.EvaluationError, match="The shop has no"):
+        cheaper.plan_for("mended", {"require": [rule]})
