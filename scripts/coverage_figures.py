@@ -15,7 +15,7 @@ import evalkit as ek
 from evalkit.audit.correction import corrected
 from evalkit.audit.rates import apply_audit
 from evalkit.audit.sheet import draw_sample
-from evalkit.checks.tables import KEY
+from evalkit.checks.headers import KEY
 from evalkit.results.requirements import ratio_of_means
 
 # Each is the spread of the logarithm between cases, the same between runs, and the share of the

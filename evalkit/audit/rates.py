@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from evalkit.audit.correction import corrected
-from evalkit.checks.tables import KEY
+from evalkit.checks.headers import KEY
 from evalkit.results.intervals import case_column
 from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan

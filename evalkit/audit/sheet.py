@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from evalkit.checks.tables import KEY
+from evalkit.checks.headers import KEY
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
 from evalkit.results.outcomes import unfinished

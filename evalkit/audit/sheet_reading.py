@@ -9,8 +9,7 @@ import pandas as pd
 
 from evalkit.audit.correction import DESIGNS
 from evalkit.checks.cells import read_ids, read_labels, read_trials
-from evalkit.checks.headers import squash
-from evalkit.checks.tables import KEY
+from evalkit.checks.headers import KEY, squash
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path
 from evalkit.results.evaluation import Evaluation

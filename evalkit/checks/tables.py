@@ -12,7 +12,6 @@ import pandas as pd
 from evalkit.checks import cells
 from evalkit.checks.headers import (
     CASE_COLUMNS,
-    KEY,
     RUN_COLUMNS,
     TEXT_COLUMNS,
     match_columns,
@@ -21,8 +20,6 @@ from evalkit.checks.headers import (
 )
 from evalkit.errors import EvaluationError
 from evalkit.words import quoted
-
-__all__ = ["KEY", "check_cases", "check_runs", "check_tables"]
 
 DECIDING = ("confirmation_required", "group")  # Two tables may not disagree on these.
 # Any message under the first kind of heading is a crash. The second kind may also hold a reason

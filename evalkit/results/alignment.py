@@ -2,9 +2,10 @@
 
 import pandas as pd
 
+from evalkit.checks.headers import KEY
 from evalkit.checks.plan import check_size
 from evalkit.checks.slots import check_within_plan, rename_taken_columns
-from evalkit.checks.tables import KEY, check_tables
+from evalkit.checks.tables import check_tables
 from evalkit.results.outcomes import add_outcomes
 from evalkit.results.plan import Plan
 

@@ -8,7 +8,7 @@ import pytest
 
 import evalkit as ek
 from evalkit.audit.sheet import draw_sample
-from evalkit.checks.tables import KEY
+from evalkit.checks.headers import KEY
 from evalkit.results.evaluation import Evaluation
 from scripts.coverage_figures import AUDITS, audit_coverage
 

@@ -13,7 +13,8 @@ from numbers import Integral
 
 import pandas as pd
 
-from evalkit.checks.tables import KEY, check_cases, check_runs
+from evalkit.checks.headers import KEY
+from evalkit.checks.tables import check_cases, check_runs
 from evalkit.errors import EvaluationError
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.plan import Plan
