@@ -16,7 +16,7 @@ def faults_by_rating(log: pd.DataFrame) -> Picture:
     }
     loudest, commonest = (percent.idxmax() for percent in panels.values())
     with drawing(height=3.4) as figure:
-        both = figure.subplots(1, 2, sharex=True, sharey=True)
+        both = figure.subplots(1, 2, sharex=True, sharey=True, gridspec_kw={"wspace": 0.08})
         for axes, (name, percent) in zip(both, panels.items(), strict=True):
             percent = percent.reindex(everywhere.index, fill_value=0)
             colors = [ORANGE if fault == loudest else BLUE for fault in percent.index]
