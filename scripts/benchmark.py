@@ -152,8 +152,9 @@ def running(folder: Path) -> None:
             )
 
 
-def lessons(folder: Path) -> None:
+def lessons(_: Path) -> None:
     """Each solved notebook against one that imports pandas and draws one plot."""
+    folder = NOTEBOOKS / "solutions"  # Some import the shop from there. None of them saves a file.
     memory = "import resource; print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)"
     one_plot = nbformat.v4.new_notebook()
     one_plot.cells = [nbformat.v4.new_code_cell("import pandas as pd; pd.Series([1, 2]).plot()")]
@@ -163,7 +164,7 @@ def lessons(folder: Path) -> None:
         quiet = ["--IPKernelApp.log_level=ERROR"]
         NotebookClient(notebook, extra_arguments=quiet).execute(cwd=str(folder))
 
-    for path in sorted((NOTEBOOKS / "solutions").glob("*.ipynb")):
+    for path in sorted(folder.glob("*.ipynb")):
         solved = nbformat.read(path, as_version=4)
         solved.cells.append(nbformat.v4.new_code_cell(memory))
         ours, plain = best(partial(execute, solved), partial(execute, one_plot), rounds=3)
