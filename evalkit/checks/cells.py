@@ -43,10 +43,11 @@ _WITH_COMMA = re.compile(_NUMBER.format(thousands=".", point=","))
 
 def read_ids(column: pd.Series, source: str) -> pd.Series:
     """Return ids as text without outer spaces. `007` stays `007`, and `NA` is an id."""
-    if column.dtype == "str" and not column.hasnans:
+    if column.dtype == "str":
         texts = np.asarray(column).tolist()
-        if all(texts) and texts == list(map(str.strip, texts)):
-            return column
+        with suppress(TypeError):  # A missing id is no text, and is refused below.
+            if all(texts) and texts == list(map(str.strip, texts)):
+                return column
     return read_cells(column, source, _id, "str", "Give every row an id.")
 
 

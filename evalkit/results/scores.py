@@ -58,7 +58,8 @@ def add_uncertainty(scores: pd.DataFrame, slots: pd.DataFrame) -> pd.DataFrame:
     scores = scores.copy()
     # Two tables of counts, each with a row per case and a column per version.
     by_case = slots.groupby(["case_id", "version_id"], sort=False)["task_pass"]
-    successes, trials = by_case.sum().unstack(), by_case.size().unstack()
+    counts = by_case.agg(successes="sum", trials="size").unstack()
+    successes, trials = counts["successes"], counts["trials"]
     rates = independent_units(successes / trials, slots)
     scores["interval"] = [mean_interval(rates[version].dropna(), RATE) for version in scores.index]
     scores["pass_all_k"] = [

@@ -96,6 +96,7 @@ def test_other_columns_are_kept_even_where_their_names_collide():
         ({"status": ["error", "missing"]}, r"row 22: status is 'missing'"),
         ({"status": ["completed", None]}, r"row 22: status is blank"),
         ({"case_id": ["q1", " "]}, r"row 22: case_id is blank"),
+        ({"case_id": ["q1", None]}, r"row 22: case_id is blank"),
     ],
 )
 def test_a_refusal_names_the_row_the_value_and_the_remedy(changed, message):
