@@ -1,6 +1,7 @@
 """A release decision: a verdict, and every reason for it."""
 
 from dataclasses import dataclass
+from html import escape
 from typing import Any
 
 
@@ -50,3 +51,7 @@ class Decision:
         lines += [f"Next: {step}" for step in self.next_steps]
         lines += [f"Warning: {warning}" for warning in self.warnings]
         return "\n".join(lines)
+
+    def _repr_html_(self) -> str:
+        # A notebook would break the long lines of plain text in the middle of a word.
+        return f'<pre style="white-space: pre-wrap; word-break: normal">{escape(repr(self))}</pre>'

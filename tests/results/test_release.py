@@ -108,6 +108,14 @@ def test_people_read_which_rule_was_passed(slots_of):
     assert repr(ek.release_decision(*slots_of(["F P"]))).startswith("Passes the demonstration rule")
 
 
+def test_a_notebook_shows_a_decision_with_a_users_names_as_text():
+    runs = pd.DataFrame({"case_id": "q", "version_id": ["A", "<b>"], "task_met": [False, True]})
+    plan = ek.Plan("A", "<b>")
+    slots = ek.align_evaluation(runs[["case_id"]].head(1), runs, plan)
+    shown = ek.release_decision(slots, plan)._repr_html_()
+    assert "Passes" in shown and "&lt;b&gt;" in shown and "<b>" not in shown
+
+
 def test_a_merge_does_not_hide_that_whole_cases_were_filtered_out():
     data = ek.read_evaluation()
     slots = ek.align_evaluation(data.cases, data.runs, data.plan)
