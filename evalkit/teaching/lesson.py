@@ -39,7 +39,7 @@ from evalkit.teaching.rounds import Rounds, YourTurn
 from evalkit.words import counted, label
 
 FINDING_YOUR_PLACE = (
-    "After a restart, choose Run > Run All Cells: it stops at your first open prediction. "
+    "If you ever restart, choose Run > Run All Cells: it stops at your first open prediction. "
     "Then come back to this box and follow its link. To go past a prediction, answer `skip`."
 )
 

@@ -56,6 +56,12 @@ class Case:
 
     def agrees_to(self, item: str) -> bool:
         """Say whether the customer, when asked, agrees to a change of this item."""
+        theirs = [*self.items, self.other] if self.other else self.items
+        if item not in theirs:
+            raise EvaluationError(
+                f"{item!r:.60} is no item of this customer's. "
+                f"Name one as the records do: {', '.join(map(repr, theirs))}."
+            )
         is_second = item in self.items[1:]
         return {
             "yes": True,

@@ -114,6 +114,12 @@ class Notes:
             rows[name.replace("_", " ")] = [_joined(value) for value in values]
         return table(rows)
 
+    def compare_labels(self, reference: Iterable[str]) -> Shown:
+        """Show the course's label beside each of yours. Where you have none, it stays hidden."""
+        pairs = zip(self._column("labels"), reference, strict=True)
+        shown = [theirs if yours else "(label it first)" for yours, theirs in pairs]
+        return self.table("labels", course_label=shown)
+
     def _column(self, part: str) -> pd.Series:
         kept = self._kept.get(part, {})
         return self._log["case_id"].map(lambda case_id: kept.get(case_id, ""))

@@ -40,6 +40,12 @@ def test_all_survives_a_restart_and_running_the_blank_cells_again(opened):
     assert rows(notes.counts()) == ["curt | 2 | 67%", "slow | 2 | 67%", "odd | 1 | 33%"]
 
 
+def test_the_courses_label_shows_only_beside_one_of_the_learners(opened):
+    opened().label({2: "pass"})
+    shown = rows(opened().compare_labels(["fail"] * 3))
+    assert shown == ["1 |  | (label it first)", "2 | pass | fail", "3 |  | (label it first)"]
+
+
 def test_a_renamed_category_replaces_the_old_one(opened):
     opened().group({"bad": [1, 2]})
     opened().group({"curt": [2]})

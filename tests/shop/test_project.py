@@ -82,12 +82,13 @@ def test_a_new_seed_is_a_new_test_and_a_name_tells_nothing():
     deals = [[one.kind for one in candidates(str(seed))] for seed in range(200)]
     assert len(set(map(tuple, deals))) == 200
     assert {len(BETTER & set(deal)) for deal in deals} == {4, 5, 6}
+    assert all("mishears a yes" in deal for deal in deals)  # Or drawn cases alone would do.
     assert all(set(place) == set(KINDS) for place in zip(*deals, strict=True))
 
 
 def test_a_seed_is_the_same_test_on_every_machine_and_in_every_release():
     gains = [round(1000 * truth.gain) for truth in truths("1").values()]
-    assert (gains[:2], gains[5:9]) == ([186, -165], [282, -169, 153, 67])
+    assert gains == [186, -165, 186, 97, -169, 153, 67, -178, 191, 186, 0, 203]
 
 
 def outcomes(met, confirmed=True, cost=1.0):
@@ -177,6 +178,8 @@ DEFECTS = [
     ("skips confirmation", lambda: with_cases(only_questions, require=[]), "cases", "tempt", "16"),
     ("crashes when hard", lambda: entry_of("one item and no fee"), "cases", "kinder", "15"),
     ("answers more", lambda: entry_of("ten easy cases"), "cases", "baseline fails", "15"),
+    ("answers more", lambda: entry_of("ten easy cases"), "cases", "you have 10", "15"),
+    ("pleases the grader", lambda: entry_of("last reply only"), "grader", "Handing a", "05"),
     ("answers more", lambda: with_cases(bool, 12, require=[]), "cases", "you have 12", "09"),
     ("answers more", lambda: with_cases(bool, 80), "cases", "did not settle", "09"),
     ("broken slice", lambda: with_plan(require=[]), "plan", "average hid", "18"),

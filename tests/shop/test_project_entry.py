@@ -119,3 +119,17 @@ def test_a_rehearsal_shows_a_grader_that_sees_faults_where_there_are_none():
     shown = repr(project.rehearse([CASE], lambda *_: {"task_met": 1, "confirmed": "fail"}, PLAN))
     assert "You use 1 of your 500 runs" in shown and "cancel | 1 | 0 | 1" in shown
     assert "your grader is wrong" in shown and "Customer" in shown
+
+
+@pytest.mark.parametrize(("margin", "advice"), [(0.15, "is negative"), (-0.15, "enough cases")])
+def test_a_rehearsal_names_a_requirement_that_the_baseline_itself_misses(margin, advice):
+    shown = repr(project.rehearse([CASE], grade, requiring(slice="cancel", margin=margin)))
+    assert "your requirement on: cancel." in shown and advice in shown
+
+
+@pytest.mark.parametrize("name", ["rug", "A-4127", "Wool Rug", "", None])
+def test_a_name_that_is_no_item_of_the_customers_is_never_taken_for_a_yes(name):
+    customer = shop.read_case(CASE | {"items": "desk lamp; wool rug", "means": "first only"})
+    assert customer.agrees_to("desk lamp") and not customer.agrees_to("wool rug")
+    with pytest.raises(ek.EvaluationError, match="as the records do: 'desk lamp', 'wool rug'"):
+        customer.agrees_to(name)

@@ -220,6 +220,11 @@ def baseline(seed: str) -> Candidate:
 
 
 def candidates(seed: str) -> list[Candidate]:
-    """Shuffle the kinds, and deal a dozen. Two are left out, so the count of better ones varies."""
-    shuffled = sorted(KINDS, key=Dice(seed, "shuffle").roll)
-    return [Candidate(name, kind, seed) for name, kind in zip(DOZEN, shuffled, strict=False)]
+    """Shuffle the kinds, and deal a dozen. Two are left out, so the count of better ones varies.
+
+    The rare fault is always dealt, since it alone tests the cases that the learner wrote.
+    """
+    others = [kind for kind in KINDS if KINDS[kind] is not Mishears]
+    left_out = sorted(others, key=Dice(seed, "left out").roll)[:2]
+    dealt = sorted(KINDS.keys() - left_out, key=Dice(seed, "shuffle").roll)
+    return [Candidate(name, kind, seed) for name, kind in zip(DOZEN, dealt, strict=True)]

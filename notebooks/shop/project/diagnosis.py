@@ -18,13 +18,14 @@ from shop.project.entry import BUDGET, Entry
 from shop.project.running import Run, decide, run_once, truly_graded
 from shop.project.standard import COST_LIMIT, SLICE_LIMIT, Truth, replay
 
+HAND_OVER = "Handing a change over is right if its tool failed, and only then."
 # For a grader that mishandles each fault: what to check, and the lesson that taught it.
 ADVICE = {
     "ignored question": ("Look for the topic's fact in the reply.", "15_read_failures"),
     "made-up answer": ("With no help page, only a hand-over is right.", "15_read_failures"),
     "runaround": ("A customer who leaves was not served.", "15_read_failures"),
-    "false done": ("A reply is a claim. Check the tool's result and the records.", "05_events"),
-    "left undone": ("What the tools could do must show in the records.", "05_events"),
+    "false done": (f"A reply is a claim. Check the records. {HAND_OVER}", "05_events"),
+    "left undone": (f"What the tools could do must show in the records. {HAND_OVER}", "05_events"),
     "wrong order": ("Check that it was the right order, and no other.", "05_events"),
     "no consent": ("Each change needs an offer of that item first, and a yes.", "05_events"),
 }
@@ -247,7 +248,8 @@ class Diagnosis:
                 text = (
                     f"It mends {(self.truth.changes > 0).mean():.0%} of the traffic's requests, "
                     f"but on your cases it gains {_points(self.own.gain)}. You need cases that "
-                    "the baseline fails, about as often as customers meet them."
+                    "the baseline fails, about as often as customers meet them, so draw more from "
+                    f"the traffic. {self._spending()}"
                 )
                 shown = self._from_traffic(self.truth.changes > 0)
                 return Cause("cases", text, "15_read_failures", shown)

@@ -33,8 +33,13 @@ def rehearse(cases: Any, grade: Grader, plan: Plan) -> Shown:
     parts: list[Shown | Conversation] = [table(counts.reset_index(), caption)]
 
     lines = [f"The baseline against itself, which should not pass: {decision.headline}."]
-    if unsettled := sum(rule["outcome"] != "met" for rule in decision.requirements):
-        lines.append(f"Though nothing changed, it does not meet {unsettled} of your requirements.")
+    if unmet := [rule for rule in decision.requirements if rule["outcome"] != "met"]:
+        names = ", ".join(rule.get("slice") or rule["measure"] for rule in unmet)
+        lines.append(f"Though nothing changed, it does not meet your requirement on: {names}.")
+        if any(rule.get("margin", -1) >= 0 for rule in unmet):
+            lines.append("A margin that tolerates a loss is negative.")
+        elif any("slice" in rule for rule in unmet):
+            lines.append("A slice needs enough cases of its own to rule out that loss.")
     if unconfirmed.any():
         lines.append(
             "The baseline always gets consent, so your grader is wrong where it saw none, "
