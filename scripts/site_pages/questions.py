@@ -15,6 +15,7 @@ from unittest.mock import patch
 
 import pandas as pd
 from bs4 import BeautifulSoup
+from IPython.display import display
 from nbformat import NotebookNode
 
 from evalkit.teaching import predictions
@@ -94,7 +95,7 @@ def run_lesson(path: Path, solved: NotebookNode) -> tuple[dict[str, Any], dict[s
     ):
         code.pop()
     values: dict[str, Any] = {}
-    names: dict[str, Any] = {}
+    names: dict[str, Any] = {"display": display}  # A kernel gives this name without an import.
     with (
         chdir(path.parent),
         redirect_stdout(StringIO()),

@@ -50,7 +50,7 @@ def root(tmp_path):
         code("note", reply("Your note: It never asked first")),
         code('lesson.predict("rate", 92)', reply("Noted."), tags=["predict"]),
         code('lesson.predict("side", "right")', reply("Noted."), tags=["predict"]),
-        code("rate = 100 * 12 / 13", printed("result one")),
+        code("rate = 100 * 12 / 13\ndisplay(rate)", printed("result one")),
         code('lesson.check("rate", rate)', printed("result two"), reply("Right.")),
         code('lesson.check("side", "right")', reply("Right.")),
         new_markdown_cell("The reason why.", metadata={"tags": ["explain"]}),
