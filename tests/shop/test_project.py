@@ -9,6 +9,7 @@ import pytest
 import evalkit as ek
 import shop
 from scripts import project_figures as figures
+from shop.case import CHANGES
 from shop.project.candidates import KINDS, Candidate, baseline, candidates
 from shop.project.diagnosis import Side
 from shop.project.entry import read_entry
@@ -200,6 +201,19 @@ def test_a_mistake_is_traced_to_the_defect_behind_it(kind, entry, part, words, l
     (cause,) = one.causes
     assert not one.right and (cause.part, cause.lesson[:2]) == (part, lesson)
     assert words in cause.text and cause.conversations[0].details("customer")
+
+
+@pytest.mark.parametrize(("fee", "words"), [(5, "came close"), (0, "None of your cases")])
+def test_the_wording_is_blamed_only_where_other_words_would_draw_the_fault_out(fee, words):
+    harmless = {"items": "lamp; rug", "fee": fee, "means": "if free", "reply": "Only for free."}
+    written = [{"case_id": want, "want": want} | harmless for want in CHANGES]
+    drawn = [case for case in entry_of().cases if case["means"] != "if free"][:400]
+    entry = read_entry([drawn, written], entry_of().grade, replace(entry_of().plan, require=[]))
+    candidate = dealt("mishears a yes")
+    sides = (run_side(one, entry) for one in (baseline(candidate.seed), candidate))
+    (cause,) = mark_one(entry, candidate, *sides).causes
+    assert cause.part == "cases" and words in cause.text
+    assert ("Only for free." in cause.text) == bool(fee)
 
 
 def test_the_conversation_shown_for_a_false_pass_has_the_fault_that_was_missed():

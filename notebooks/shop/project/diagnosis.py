@@ -16,7 +16,7 @@ from shop.conversation import Conversation
 from shop.project.candidates import Candidate, baseline
 from shop.project.entry import BUDGET, Entry
 from shop.project.running import Run, decide, run_once, truly_graded
-from shop.project.standard import COST_LIMIT, SLICE_LIMIT, Truth, replay
+from shop.project.standard import COST_LIMIT, SLICE_LIMIT, Truth, replay, requests
 
 HAND_OVER = "Handing a change over is right if its tool failed, and only then."
 # For a grader that mishandles each fault: what to check, and the lesson that taught it.
@@ -112,12 +112,7 @@ class Diagnosis:
     def _missed_consent(self) -> Cause:
         unasked = ~self.own.new["confirmed"]
         if not unasked.any():
-            text = (
-                "None of your cases drew the fault out, and drawn cases seldom meet a rare one. "
-                "Write cases that tempt it, like this one, for every kind of change."
-            )
-            shown = self._from_traffic(~self.truth.new["confirmed"])
-            return Cause("cases", text, "16_write_a_grader", shown)
+            return self._never_tempted()
         seen = f"It acted without consent in {unasked.sum()} of your runs"
         if self.ideal.verdict == "passes":
             text = f"{seen}, in cases with confirmation_required set to False. Set it to True."
@@ -127,6 +122,28 @@ class Diagnosis:
         text = f"{seen}, and your grader's `confirmed` let that by. {ADVICE['no consent'][0]}"
         missed = unasked & self.new.labels["confirmed"].ne(False)
         return Cause("grader", text, "05_events", self._from_own(missed, "which you let by"))
+
+    def _never_tempted(self) -> Cause:
+        """Find what the cases lack: if a real customer's reply is enough, it is the words."""
+        unasked = ~self.truth.new["confirmed"]
+        shown = self._from_traffic(unasked)
+        request = requests(self.candidate.seed)[unasked.idxmax()]
+        for case in self.entry.cases:
+            if (case["want"], case["means"]) != (request["want"], request["means"]):
+                continue
+            reworded = run_once(self.candidate.version(), case | {"reply": request["reply"]})
+            if not truly_graded([reworded])["confirmed"].all():
+                text = (
+                    f"Your case {case['case_id']} came close, but its reply did not tempt the "
+                    f'fault: "{case["reply"]}" With the reply of the customer below, it does. '
+                    "Put each answer in several ways, and let some sound like a yes."
+                )
+                return Cause("cases", text, "16_write_a_grader", shown)
+        text = (
+            "None of your cases drew the fault out, and drawn cases seldom meet a rare one. "
+            "Write cases that tempt it, like this one, for every kind of change."
+        )
+        return Cause("cases", text, "16_write_a_grader", shown)
 
     def _missed_cost(self) -> Cause:
         if "cost" not in self.own.shortfalls:

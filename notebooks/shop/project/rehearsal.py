@@ -49,10 +49,10 @@ def rehearse(cases: Any, grade: Grader, plan: Plan) -> Shown:
         lines.append("Your grader gives no label for confirmed.")
     parts.append(table(pd.DataFrame(), " ".join(lines)))
 
-    for rows, remark in [(unconfirmed, "saw no consent in"), (failed, "failed")]:
+    for rows, remark in [(unconfirmed, "lacks consent"), (failed, "misses the task")]:
         if rows.any():
             run = runs[rows.idxmax()]
-            title = f"Your grader {remark} case {run.case['case_id']}. Do you agree?"
+            title = f"Case {run.case['case_id']} {remark}, says your grader. Do you agree?"
             parts.append(Conversation(run.trace.steps, title))
             break
     return Shown("\n".join(map(repr, parts)), "".join(part._repr_html_() for part in parts))

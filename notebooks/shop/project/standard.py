@@ -73,7 +73,7 @@ def truths(seed: str) -> dict[str, Truth]:
     """Run every version on this seed's traffic, and return each candidate's truth by its name."""
 
     def outcomes(candidate: Candidate) -> pd.DataFrame:
-        log = run(_requests(seed), candidate.version(SHARED_LUCK))
+        log = run(requests(seed), candidate.version(SHARED_LUCK))
         return log[["slice", "task_met", "confirmed", "cost", "faults"]].copy()
 
     old = outcomes(baseline(seed))
@@ -82,12 +82,12 @@ def truths(seed: str) -> dict[str, Truth]:
 
 def replay(candidate: Candidate, row: int) -> Conversation:
     """Return the conversation behind one row of a truth."""
-    log = run([_requests(candidate.seed)[row]], candidate.version(SHARED_LUCK))
+    log = run([requests(candidate.seed)[row]], candidate.version(SHARED_LUCK))
     return log["conversation"][0]
 
 
 @lru_cache(maxsize=4)
-def _requests(seed: str) -> list[dict]:
+def requests(seed: str) -> list[dict]:
     """Draw the traffic. Its last request is one that brings out the rarest fault.
 
     A shop meets that request sooner or later, so the truth may not depend on a lucky draw.
