@@ -111,19 +111,20 @@ def calibrate_signal(
     # The same items twice: with the raw score as the chance of being right, and with the map's.
     raw = items if items["score"].between(0, 1).all() else None
     mapped = raw if method == "none" else cross_validate(items, method)
+    table = reliability_table(items[:0] if mapped is None else mapped)
     ranking = auroc(items)
     return CalibrationRecord(
         signal=name,
         method=method,
         brier=None if mapped is None else brier_score(mapped),
-        ece=None if mapped is None else calibration_error(mapped),
+        ece=None if mapped is None else calibration_error(table),
         auroc=ranking,
         raw_brier=None if raw is None else brier_score(raw),
-        raw_ece=None if raw is None else calibration_error(raw),
+        raw_ece=None if raw is None else calibration_error(reliability_table(raw)),
         warnings=list_warnings(graded, method, ranking, measured=mapped is not None),
         _context=context,
         _map=fit_map(items, method),
-        _reliability=reliability_table(items[:0] if mapped is None else mapped).to_dict("list"),
+        _reliability=table.to_dict("list"),
         _graded=items.to_dict("list"),
     )
 
@@ -146,9 +147,8 @@ def brier_score(graded: pd.DataFrame) -> float:
     return float((gap**2).mean())
 
 
-def calibration_error(graded: pd.DataFrame) -> float:
+def calibration_error(table: pd.DataFrame) -> float:
     """Return the expected calibration error: each band's gap, weighted by its items."""
-    table = reliability_table(graded)
     gap = (table["predicted"] - table["observed"]).abs()
     return float(np.average(gap, weights=table["items"]))
 
