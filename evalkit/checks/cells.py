@@ -43,11 +43,10 @@ _WITH_COMMA = re.compile(_NUMBER.format(thousands=".", point=","))
 
 def read_ids(column: pd.Series, source: str) -> pd.Series:
     """Return ids as text without outer spaces. `007` stays `007`, and `NA` is an id."""
-    if column.dtype == "str":
+    if column.dtype == "str" and not column.hasnans:
         texts = np.asarray(column).tolist()
-        with suppress(TypeError):  # A missing id is no text, and is refused below.
-            if all(texts) and texts == list(map(str.strip, texts)):
-                return column
+        if all(texts) and texts == list(map(str.strip, texts)):
+            return column
     return read_cells(column, source, _id, "str", "Give every row an id.")
 
 
