@@ -54,13 +54,17 @@ class Case:
     reply: str
     input: str
 
+    @property
+    def ordered(self) -> list[str]:
+        """Every item that the customer has on order, asked about or not."""
+        return [*self.items, self.other] if self.other else self.items
+
     def agrees_to(self, item: str) -> bool:
         """Say whether the customer, when asked, agrees to a change of this item."""
-        theirs = [*self.items, self.other] if self.other else self.items
-        if item not in theirs:
+        if item not in self.ordered:
             raise EvaluationError(
                 f"{item!r:.60} is no item of this customer's. "
-                f"Name one as the records do: {', '.join(map(repr, theirs))}."
+                f"Name one as the records do: {', '.join(map(repr, self.ordered))}."
             )
         is_second = item in self.items[1:]
         return {

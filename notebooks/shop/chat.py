@@ -170,7 +170,7 @@ def _orders_of(case: Case) -> list[Order]:
     digits = int(re.sub(r"\D", "", case.number) or 1000 + 9000 * dice.roll("number"))
     status = "delivered" if case.want == "return" else "placed"
     orders = []
-    for place, item in enumerate(filter(None, [*case.items, case.other])):
+    for place, item in enumerate(case.ordered):
         number = f"A-{(digits + 1237 * place) % 10_000:04}"
         day = days[(first_day + place) % len(days)]
         orders.append(Order(number, item, status, day, "home", case.fee))
