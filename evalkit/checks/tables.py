@@ -154,8 +154,8 @@ def read_cases(table: pd.DataFrame, source: str = "cases") -> pd.DataFrame:
     if table.empty:
         raise EvaluationError(f"{source} has no cases. Add a row for each case that was planned.")
     ids = cells.read_ids(table["case_id"], source)
-    if not ids.is_unique:
-        name = ids[ids.duplicated()].iloc[0]
+    if (repeated := ids.duplicated()).any():
+        name = ids[repeated].iloc[0]
         first, second = ids.index[ids == name][:2]
         raise EvaluationError(
             f"{source}, rows {first} and {second}: both are case {name!r:.80}.\n"

@@ -76,19 +76,23 @@ def _read(data: bytes, path: Path, score: HeaderScore) -> Grid:
 def _unusual_rows(
     body: bytes, first: int, width: int, path: Path, mark: str, padded: bool
 ) -> Iterator[tuple[int, list[str], list[str]]]:
-    """Yield the number, cells and lines of each row that has a quote, or not `width` cells."""
-    lines = iter(progress(_lines(body), f"Reading {path.name}", body.count(b"\n")))
-    for row, line in enumerate(lines, first):
-        if '"' not in line and line.count(mark) == width - 1:
-            continue
-        # A quoted cell may go on over further lines, which the reader takes from `lines`.
-        ahead, taken = itertools.tee(itertools.chain([line], lines))
-        reader = csv.reader(ahead, delimiter=mark, skipinitialspace=padded, strict=True)
+    """Yield the number, cells and lines of each row that has several lines or not `width` cells."""
+    own: list[str] = []  # The lines of the row that is being read.
+
+    def lines() -> Iterator[str]:
+        for line in progress(_lines(body), f"Reading {path.name}", body.count(b"\n")):
+            own.append(line)
+            yield line
+
+    reader = csv.reader(lines(), delimiter=mark, skipinitialspace=padded, strict=True)
+    for row in itertools.count(first):
         try:
             cells = next(reader)
+        except StopIteration:
+            return
         except csv.Error:
             # A quote that closes within its line, as in `"Yes" it said`, swallows nothing.
-            alone = [line.rstrip("\r\n") + "\n"]
+            alone = [own[0].rstrip("\r\n") + "\n"]
             cells = next(csv.reader(alone, delimiter=mark, skipinitialspace=padded))
             if cells[-1].endswith("\n"):
                 raise EvaluationError(
@@ -96,7 +100,9 @@ def _unusual_rows(
                     "with its cell. If the file was cut off, copy it again. Otherwise close the "
                     'quote, and write a quote inside a cell twice ("").'
                 ) from None
-        yield row, cells, list(itertools.islice(taken, reader.line_num))
+        if len(cells) != width or len(own) > 1:
+            yield row, cells, own.copy()
+        own.clear()
 
 
 def _has_row_names(header: list[str], rows: list[list[str]]) -> bool:
