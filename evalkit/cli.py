@@ -13,6 +13,7 @@ from evalkit.audit.sheet import write_sheet
 from evalkit.checks.plan import ERRORS, RULES
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path
+from evalkit.pages import HTML, check_page_name
 from evalkit.report.comparison import compare
 from evalkit.report.text import sample_summary
 from evalkit.results.alignment import align_evaluation
@@ -20,7 +21,6 @@ from evalkit.sources.reading import read_evaluation, read_in_any_order
 from evalkit.teaching.start import start
 from evalkit.words import visible
 
-HTML = (".html", ".htm")
 WEAK_CHECK = (
     "The demonstration rule is too weak to gate a release: it passes a version that is no better "
     "almost half the time. Use --rule evidence with --check."
@@ -110,8 +110,7 @@ def _check_report(report: Path, inputs: list[str]) -> None:
             raise EvaluationError(
                 f"--report {report} would write over an input. Give it another name."
             )
-    if report.suffix.lower() not in HTML:
-        raise EvaluationError(f"--report {report}: give a file name that ends in .html.")
+    check_page_name(report)
 
 
 def _reading(options: argparse.Namespace) -> dict[str, Any]:

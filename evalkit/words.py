@@ -10,9 +10,14 @@ _CONTROL = re.compile(
 )
 
 
+def noun_for(count: int, noun: str, plural: str | None = None) -> str:
+    """Write "slot" for one, and "slots" for any other count."""
+    return noun if count == 1 else plural or f"{noun}s"
+
+
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     """Write "1 slot" or "3 slots"."""
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+    return f"{count:,} {noun_for(count, noun, plural)}"
 
 
 def percent(rate: float) -> str:

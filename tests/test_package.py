@@ -27,7 +27,7 @@ def test_importing_the_package_loads_none_of_the_slow_libraries():
         ("readers", ["checks", "traces"]),
         ("sources", ["checks", "results", "audit", "course"]),
         ("plots", ["checks", "results", "audit", "traces"]),
-        ("report", ["checks", "results", "audit", "plots"]),
+        ("report", ["checks", "results", "audit", "plots", "pages"]),
     ],
 )
 def test_data_flows_one_way(layer, may_use):

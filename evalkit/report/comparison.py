@@ -13,6 +13,7 @@ from evalkit.audit.rates import Audit, apply_audit, audit_notes
 from evalkit.audit.sheet import write_sheet
 from evalkit.errors import EvaluationError
 from evalkit.files import as_path, write_whole
+from evalkit.pages import check_page_name
 from evalkit.report.cautions import (
     empty_responses,
     false_passes_in_protected_slices,
@@ -109,8 +110,7 @@ class Comparison:
 
     def save(self, path: str | os.PathLike[str], memo: str | None = None) -> None:
         """Write the report: one HTML file to send. `memo` is your own text, shown at its top."""
-        if as_path(path).suffix.lower() not in (".html", ".htm"):
-            raise EvaluationError(f"{path}: give the report a file name that ends in .html.")
+        check_page_name(as_path(path))
         if not isinstance(memo, str | None):
             raise EvaluationError(f"memo is {quoted(memo)}. Give it as text, in quotes.")
         # Text in triple quotes is indented like the code around it.

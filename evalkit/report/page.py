@@ -13,13 +13,13 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from evalkit import words
+from evalkit.pages import templates
 from evalkit.plots.limits import gauge
 from evalkit.report import highlights
 from evalkit.results.outcomes import unfinished
 from evalkit.results.plan import Plan
 from evalkit.transcript import transcript
-from evalkit.words import label, visible
+from evalkit.words import label
 
 if TYPE_CHECKING:
     from jinja2 import Template
@@ -147,34 +147,10 @@ def _ends(text: object, most: int) -> tuple[str, int, str]:
     return whole[: most * 2 // 3], len(whole) - most, whole[most * 2 // 3 - most :]
 
 
-def _escaped(value: object) -> object:
-    """Every value that the template prints passes through here."""
-    from markupsafe import Markup, escape
-
-    if isinstance(value, Markup):
-        return value
-    # Math is not sought across tags, so this holds even where a viewer drops class names.
-    return escape(visible(value)).replace("$", Markup("<span>$</span>"))
-
-
 @cache
 def _template() -> Template:
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
-    environment = Environment(
-        loader=PackageLoader("evalkit.report", "."),
-        autoescape=True,
-        finalize=_escaped,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
+    environment = templates("evalkit.report")
     environment.filters |= {
-        "counted": words.counted,
-        "percent": words.percent,
-        "percent_range": words.percent_range,
-        "points": words.points,
-        "points_range": words.points_range,
         "number": "{:,}".format,
         "id": lambda text: label(text, 80),
         "ends": _ends,

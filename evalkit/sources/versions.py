@@ -11,7 +11,7 @@ from typing import Any
 from evalkit.checks.headers import missing_columns
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import ROLES, UNNAMED, Source
-from evalkit.words import counted, listing, quoted
+from evalkit.words import counted, listing, noun_for, quoted
 
 
 class NoBaselineError(EvaluationError):
@@ -88,7 +88,7 @@ def choose_versions(
     found = [version for source in sources for version in source.versions]
     where = " and ".join(source.name for source in sources)
     has = f"{where} {'has' if len(sources) == 1 else 'have'}"
-    has += f" the version{'s' * (len(found) > 1)} {listing(found, 20)}" if found else " no rows"
+    has += f" the {noun_for(len(found), 'version')} {listing(found, 20)}" if found else " no rows"
     if baseline is not None and baseline == candidate:
         return baseline, candidate  # Plan refuses this
 

@@ -7,16 +7,17 @@ from pathlib import Path
 from typing import Any
 
 import pandas as pd
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from evalkit.errors import EvaluationError
 from evalkit.files import write_whole
+from evalkit.pages import HTML, check_page_name, templates
 from evalkit.teaching.cells import read_cells, results_of
 from evalkit.teaching.class_records import ClassRecords, read_class
-from evalkit.words import counted, label, visible
+from evalkit.words import visible
 
 OUTCOMES = ["wrong", "right", "not tried", "not recorded"]
 MOST_MISSED = 8
+TEMPLATES = ("evalkit.teaching", "templates")
 OWN_WORD = (
     "These records are each learner's own word, and no exam: the files can be edited, and the "
     "explanations are a click away. A learner who never tried stays in the total."
@@ -60,14 +61,20 @@ def summarize(
     }
     files = {}
     if report is not None:
-        page = _templates().get_template("class_page.html.jinja").render(context)
+        check_page_name(report)
+        page = templates(*TEMPLATES).get_template("class_page.html.jinja").render(context)
         files[_checked(report, "--report", page)] = page
     if csv is not None:
+        if csv.suffix.lower() in HTML:
+            raise EvaluationError(
+                f"--csv {csv}: give a file name such as class.csv."
+            )
         table = "\ufeff" + rows.map(_as_text).to_csv(index=False)  # The mark tells Excel of UTF-8.
         files[_checked(csv, "--csv", table)] = table
     for path, text in files.items():
         write_whole(path, text)
-    return _templates().get_template("class_text.jinja").render(context, written=files).strip()
+    summary = templates(*TEMPLATES, html=False).get_template("class_text.jinja")
+    return summary.render(context, written=files).strip()
 
 
 def _question(records: ClassRecords, rows: pd.DataFrame) -> Question:
@@ -95,8 +102,6 @@ def _question(records: ClassRecords, rows: pd.DataFrame) -> Question:
 
 def _checked(path: Path, flag: str, text: str) -> Path:
     """An earlier summary may be replaced, but no other file, which might be someone's work."""
-    if (path.suffix.lower() in (".html", ".htm")) != (flag == "--report"):
-        raise EvaluationError(f"{flag} {path}: a report's name ends in .html, and no other does.")
     if path.exists() and path.read_bytes().splitlines()[:1] != text.encode().splitlines()[:1]:
         raise EvaluationError(f"{flag} {path} exists, and is no class summary. Give another name.")
     return path
@@ -105,16 +110,3 @@ def _checked(path: Path, flag: str, text: str) -> Path:
 def _as_text(cell: str) -> str:
     """Keep a spreadsheet from taking a name or an answer for a formula."""
     return "'" * cell.lstrip().startswith(("=", "+", "-", "@")) + visible(cell)
-
-
-def _templates() -> Environment:
-    environment = Environment(
-        loader=PackageLoader("evalkit.teaching"),
-        autoescape=lambda name: ".html" in str(name),
-        finalize=lambda value: value if hasattr(value, "__html__") else visible(value),
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters |= {"counted": counted, "label": label}
-    return environment

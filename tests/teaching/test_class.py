@@ -210,6 +210,7 @@ def test_a_class_that_has_not_begun_gets_a_summary(summary):
         (["nowhere"], "There is no folder 'nowhere'"),
         (["a", "--lesson", "01"], "no such lesson. There are '00_start', '01_plan'"),
         (["a", "--report", "new.txt"], "ends in .html"),
+        (["a", "--csv", "new.html"], "such as class.csv"),
         (["a", "--report", "new.html", "--csv", "grades.csv"], "is no class summary"),
     ],
 )

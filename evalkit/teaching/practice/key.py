@@ -10,7 +10,7 @@ from evalkit.results.decision import Decision
 from evalkit.results.evaluation import Evaluation
 from evalkit.results.reasons import CRASHES_MAY_BE_FAILURES
 from evalkit.teaching.practice.cases import read_toml
-from evalkit.words import counted, percent, points, points_range
+from evalkit.words import counted, noun_for, percent, points, points_range
 
 FLATTERING_POINTS = 5
 LENIENT_PERCENT = 25
@@ -68,7 +68,7 @@ def name_rows(rows: pd.DataFrame) -> list[str]:
     lines = []
     for version, own in rows.groupby("version_id"):
         cases = [
-            f"{case} (trial{'s' * (len(trials) > 1)} {', '.join(map(str, trials))})"
+            f"{case} ({noun_for(len(trials), 'trial')} {', '.join(map(str, trials))})"
             for case, trials in own.groupby("case_id")["trial_id"]
         ]
         lines.append(f"Rows of {version}: {', '.join(cases)}.")
