@@ -4,7 +4,7 @@ A refusal names the table as `source`, and a row by its label in the table's ind
 """
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import pandas as pd
@@ -29,8 +29,10 @@ _ERROR_NAME = re.compile(
     r"|traceback|stacktrace|excinfo|crashed|timedout"
 )
 _STATUS_NAME = re.compile(
-    r"(status|state|outcome|reason|(error|exception|failure|status)(type|class|name|code))$"
+    r"(status|state|outcome|reason|(error|exception|failure|status)(type|class|name|code))"
+    r"(other)?$"  # A column that --column displaces keeps its name, with _other added.
 )
+_EXPECTED = re.compile("expect|target|reference|gold")  # What a case should give is no result.
 _CRASH = re.compile(
     r"\w+(Error|Exception)\b|[45]\d\d(\.0)?$"
     r"|(?i:error|errored|exception|crash|crashed|time(d.?)?out|rate.?limit(ed)?)(:|$)"
@@ -65,6 +67,7 @@ def check_runs(table: pd.DataFrame, source: str = "runs") -> pd.DataFrame:
             parsed[name] = cells.read_labels(table[name], source)
     runs = table.assign(**parsed)
     for name in grader_error_columns(runs):
+        _refuse_empty_objects(runs[runs["status"] == "completed"], name, source)
         runs["task_met"] = runs["task_met"].mask(has_message(runs[name]))
     return runs
 
@@ -93,18 +96,9 @@ def _statuses(table: pd.DataFrame, source: str) -> pd.Series:
 
 def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
     """A crash under another heading would otherwise count with whatever label its row has."""
-    for name in runs.columns.drop(["error", "status"], errors="ignore"):
-        parts = str(name).split(".")  # run.error.message is an error's, and user.message is not.
-        headings = [squash("".join(parts[at:])) for at in range(len(parts))]
-        if any(map(_ERROR_NAME.fullmatch, headings)):
-            ours, crashed = "error", cells.read_cells(runs[name], source, _is_filled, "bool")
-        elif _STATUS_NAME.search(headings[0]) and not re.match(
-            "expect|target|reference|gold", headings[0]
-        ):
-            ours = "error" if re.search("error|exception|failure", headings[0]) else "status"
-            crashed = cells.read_cells(runs[name], source, _names_a_crash, "bool")
-        else:
-            continue
+    for name, ours, crashed in signs_of_a_crash(runs):
+        if ours == "error":
+            _refuse_empty_objects(runs, name, source)
         if crashed.any():
             raise EvaluationError(
                 f"{source}, row {runs.index[crashed][0]}: {quoted(name)} is "
@@ -112,6 +106,30 @@ def _refuse_unread_errors(runs: pd.DataFrame, source: str) -> None:
                 f"If that is a crash, name the column {ours} (--column {ours}={name:.60}). "
                 "If not, add a status column, or rename this one."
             )
+
+
+def signs_of_a_crash(runs: pd.DataFrame) -> Iterator[tuple[str, str, pd.Series]]:
+    """Yield each column that may report crashes, which of ours it is like, and where it does."""
+    for name in runs.columns.drop("status", errors="ignore"):
+        parts = str(name).split(".")  # run.error.message is an error's, and user.message is not.
+        headings = [squash("".join(parts[at:])) for at in range(len(parts))]
+        if any(map(_ERROR_NAME.fullmatch, headings)):
+            yield name, "error", cells.read_cells(runs[name], "", _reports_an_error, "bool")
+        elif _STATUS_NAME.search(headings[0]) and not _EXPECTED.match(headings[0]):
+            ours = "error" if re.search("error|exception|failure", headings[0]) else "status"
+            yield name, ours, cells.read_cells(runs[name], "", _names_a_crash, "bool")
+
+
+def _refuse_empty_objects(completed: pd.DataFrame, name: str, source: str) -> None:
+    """JavaScript saves any error as {}. It means none only if a version never says so otherwise."""
+    texts = cells.read_cells(completed[name], source, str.lower, "str")
+    versions = completed["version_id"][texts.isin(cells.NO_ERROR - {"{}"})]
+    if (odd := texts.eq("{}") & completed["version_id"].isin(versions)).any():
+        raise EvaluationError(
+            f"{source}, row {completed.index[odd][0]}: {quoted(name)} is {{}}, unlike on other "
+            "rows. That may be an error that lost its message.\nSave the message (in JavaScript, "
+            "error.message), or leave the cell blank if there was no error."
+        )
 
 
 def grader_error_columns(runs: pd.DataFrame) -> list[str]:
@@ -123,14 +141,15 @@ def has_message(column: pd.Series) -> pd.Series:
     """Say for each cell whether it holds a message, which a flag or an audit's finding is not."""
 
     def is_message(text: str) -> bool:
-        filled = _is_filled(text) or _names_a_crash(text)
-        return filled and text.lower() not in cells.LABELS and not _AUDIT_WORD.match(text)
+        is_finding = text.lower() in cells.LABELS or _AUDIT_WORD.match(text)
+        return _reports_an_error(text) and not is_finding
 
     return cells.read_cells(column, "", is_message, "bool")
 
 
-def _is_filled(text: str) -> bool:
-    return text.lower() not in cells.NO_ERROR and not cells.readings(text)
+def _reports_an_error(text: str) -> bool:
+    """Any words do. A number may be a count, so only an HTTP error's code does."""
+    return _names_a_crash(text) or not (text.lower() in cells.NO_ERROR or cells.readings(text))
 
 
 def _names_a_crash(text: str) -> bool:

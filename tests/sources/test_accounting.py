@@ -87,10 +87,36 @@ def test_a_column_that_plays_no_part_is_named_and_one_that_perhaps_should_gets_a
     assert len(data.warnings) == 1 and "--column group=group_id" in data.warnings[0]
 
 
-def test_a_status_wins_over_an_error_message_with_a_warning(write, outcomes):
-    data = read_evaluation(write("r.csv", "case_id,status,task_met,error\nc1,ok,1,Retried\n"))
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("error", "Retried"), ("error", "503"), ("exception", "Boom"), ("run_state", "timeout")],
+)
+def test_a_status_wins_over_a_sign_of_a_crash_with_a_warning(header, cell, write, outcomes):
+    data = read_evaluation(write("r.csv", f"case_id,status,task_met,{header}\nc1,ok,1,{cell}\n"))
     assert outcomes(data) == {"r": "1"}
-    assert "most often 'Retried'" in data.warnings[0]
+    assert f"'{header}' has a message for 1 result, most often '{cell}'" in data.warnings[0]
+
+
+def test_a_crash_in_a_status_column_that_another_displaces_gets_a_warning(write):
+    path = write("r.csv", "case_id,status,task_met,job\nc1,error,1,done\nc2,ok,1,done\n")
+    (warning,) = read_evaluation(path, column={"status": "job"}).warnings
+    assert "'status_other' has a message for 1 result, most often 'error'" in warning
+
+
+@pytest.mark.parametrize("name", ["error", "scorer_error"])
+def test_an_empty_object_is_no_error_in_a_file_that_always_writes_none_so(name, write, outcomes):
+    rows = [{"case_id": case, "task_met": True} for case in (1, 2)]
+    old, new = (
+        write(file, [row | {name: none} for row in rows])
+        for file, none in [("old.json", {}), ("new.json", None)]
+    )
+    assert outcomes(read_evaluation(old, new)) == {"old": "1 1", "new": "1 1"}
+
+
+def test_an_empty_object_on_a_row_whose_status_is_error_needs_no_explaining(write, outcomes):
+    rows = [{"status": "ok", "error": None}, {"status": "error", "error": {}}]
+    path = write("r.json", [row | {"case_id": n, "task_met": 1} for n, row in enumerate(rows)])
+    assert outcomes(read_evaluation(path)) == {"r": "1 E"}
 
 
 def test_a_graders_commonest_message_is_noted_whatever_score_it_saved(write, outcomes):

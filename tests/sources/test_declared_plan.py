@@ -138,3 +138,35 @@ def test_a_measure_that_a_broken_grader_never_saved_is_refused_with_its_message(
 def test_two_files_with_different_targets_get_a_warning(write):
     paths = [write(f"{n}.csv", f"case_id,task_met,target\nc1,1,{n}\n") for n in ("old", "new")]
     assert "a different target for 1 case" in read_evaluation(*paths).warnings[0]
+
+
+def test_two_folders_whose_plans_differ_on_the_margin_are_refused_until_one_is_chosen(
+    write, refusal
+):
+    for name, margin in [("old", -0.5), ("new", 0.1)]:
+        write(f"{name}/plan.toml", f'rule = "evidence"\nmargin = {margin}\n')
+    old, new = (write(f"{n}/runs.csv", "case_id,task_met\nc1,1\n").parent for n in ("old", "new"))
+    assert "differ on margin: -0.5 and 0.1" in refusal(old, new)
+    assert read_evaluation(old, new, margin=0).plan.margin == 0
+
+
+def test_two_files_may_differ_on_a_slice_only_while_no_requirement_rests_on_it(write, refusal):
+    old = write("old.csv", "case_id,task_met,slice\nc1,1,refund\n")
+    new = write("new.csv", "case_id,task_met,slice\nc1,0,other\n")
+    assert read_evaluation(old, new).cases["slice"].tolist() == ["refund"]
+    plan = Plan("old", "new", rule="evidence", require=[LOOSER])
+    assert "disagree on the slice of case 'c1'" in refusal(old, new, plan=plan)
+
+
+def test_a_workbooks_cases_sheet_and_a_cases_file_are_not_chosen_between(write, refusal):
+    book = write("week/cases.csv", "case_id\nc1\n").with_name("runs.xlsx")
+    with pd.ExcelWriter(book) as sheets:
+        pd.DataFrame({"case_id": ["c1"], "task_met": 1}).to_excel(sheets, sheet_name="runs")
+        pd.DataFrame({"case_id": ["c1", "c2"]}).to_excel(sheets, sheet_name="cases")
+    assert "has a cases sheet, and there is also" in refusal(book.parent)
+
+
+def test_a_version_that_the_plan_names_and_the_rows_lack_is_a_slip_if_another_is_there(
+    folder, refusal
+):
+    assert "the candidate is 'b2', but" in refusal(folder('baseline = "A"\ncandidate = "b2"'))

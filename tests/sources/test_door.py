@@ -68,6 +68,10 @@ def test_what_the_runs_say_of_their_cases_counts(cases):
         ({}, {"error": [0, 0, 0, 500]}, "row 3: error is '500'"),
         ({}, {"Error Message": [None, "Timeout", None, None]}, "row 1: 'Error Message' is"),
         ({}, {"status": ["error", "", "", ""], "exception": "Boom"}, "row 1: 'exception' is"),
+        ({}, {"api_error": [0, 0, 503, 0]}, "row 2: 'api_error' is '503'"),
+        ({}, {"error": [None, None, None, {}]}, "row 3: 'error' is {}, unlike"),
+        ({}, {"exception": [False, False, False, {}]}, "row 3: 'exception' is {}, unlike"),
+        ({}, {"scorer_error": [None, None, None, {}]}, "row 3: 'scorer_error' is {}, unlike"),
     ],
 )
 def test_what_is_unclear_and_could_change_the_decision_is_refused(cases, runs, message):
@@ -142,3 +146,11 @@ def test_a_graders_http_code_is_a_breakdown_and_a_flag_is_not(name):
 
 def test_what_a_case_expects_is_no_crash():
     assert slots(expected_status=404, expected_outcome="error")["task_pass"].all()
+
+
+def test_slots_that_a_filter_emptied_or_left_without_a_version_are_refused():
+    table = slots()
+    with pytest.raises(ek.EvaluationError, match="has no rows"):
+        ek.score_versions(table[:0])
+    with pytest.raises(ek.EvaluationError, match="Some cases have no slot of version"):
+        ek.compare_cases(table[1:], PLAN)

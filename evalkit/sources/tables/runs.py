@@ -24,6 +24,7 @@ from evalkit.checks.tables import (
     has_message,
     move_case_columns,
     read_cases,
+    signs_of_a_crash,
 )
 from evalkit.errors import EvaluationError
 from evalkit.sources.source import UNNAMED, Options, Source
@@ -49,14 +50,16 @@ def as_source(table: Table, planned: Source | None, options: Options) -> Source:
     cases, runs = move_case_columns(cases, runs, CASE_COLUMNS, name)
 
     for header in grader_error_columns(runs):
-        if found := _messages(runs[header]):
-            notes.append(f"{name}: {quoted(header)} has {found}. Such a result is ungraded.")
-    if "error" in runs:
-        graded = (runs["status"] == "completed") & runs["task_met"].notna()
-        if found := _messages(runs["error"][graded]):
+        if len(found := runs[header][has_message(runs[header])]):
+            notes.append(
+                f"{name}: {quoted(header)} has {_messages(found)}. Such a result is ungraded."
+            )
+    graded = runs["status"].eq("completed") & runs["task_met"].notna()
+    for header, _, crashed in signs_of_a_crash(runs):
+        if len(found := runs[header][crashed & graded]):
             warnings.append(
-                f"{name}: where the status is completed, the error column has {found}. Those "
-                "labels count. If the runs crashed, correct their status."
+                f"{name}: where the status is completed, {quoted(header)} has {_messages(found)}. "
+                "Those labels count. If the runs crashed, correct their status."
             )
     own = _account_for_columns(table, runs, RUN_COLUMNS, {*rows, *cases}, options)
     parts = [own, planned] if planned else [own]
@@ -169,11 +172,8 @@ def _refuse_hidden_key(runs: pd.DataFrame, rows: pd.DataFrame, name: str, named:
     )
 
 
-def _messages(cells: pd.Series) -> str:
-    """Write how many of the cells hold a message, and the commonest; or "" if none does."""
-    found = cells[has_message(cells)]
-    if found.empty:
-        return ""
+def _messages(found: pd.Series) -> str:
+    """Write how many messages these are, and the commonest."""
     return f"a message for {counted(len(found), 'result')}, most often {quoted(found.mode()[0])}"
 
 
