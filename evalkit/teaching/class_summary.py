@@ -66,9 +66,7 @@ def summarize(
         files[_checked(report, "--report", page)] = page
     if csv is not None:
         if csv.suffix.lower() in HTML:
-            raise EvaluationError(
-                f"--csv {csv}: give a file name such as class.csv."
-            )
+            raise EvaluationError(f"--csv {csv}: give a file name such as class.csv.")
         table = "\ufeff" + rows.map(_as_text).to_csv(index=False)  # The mark tells Excel of UTF-8.
         files[_checked(csv, "--csv", table)] = table
     for path, text in files.items():

@@ -32,6 +32,7 @@ from evalkit.teaching.predictions import (
     Prediction,
     Sentence,
     is_blank,
+    is_range,
     is_skip,
     why_unclear,
 )
@@ -182,7 +183,7 @@ class Lesson:
                 raise
             value = text
         # A refusal quotes what was typed, and not the value of a variable that shares its name.
-        usable = prediction.read(value) is not None or is_skip(value)
+        usable = (prediction.read(value) is not None and not is_range(text)) or is_skip(value)
         return self.predict(name, value if usable or is_blank(value) else typed)
 
     def _note(self, name: str, prediction: Prediction, answer: object) -> Message:

@@ -225,6 +225,12 @@ def is_blank(answer: object) -> bool:
     return answer is ... or (isinstance(answer, str) and not re.sub(AROUND, "", answer))
 
 
+def is_range(typed: str) -> bool:
+    """Say whether this is a range such as 10-20, which Python would take for a subtraction."""
+    ends = re.fullmatch(r"([-+]?\d*\.?\d+)-(\d*\.?\d+)", typed)
+    return ends is not None and float(ends[1]) < float(ends[2])
+
+
 def is_skip(answer: object) -> bool:
     """Say whether the learner asks to go on without answering."""
     return words_of(answer) in ([SKIP], ["skipped"])

@@ -257,3 +257,14 @@ def test_a_refusal_quotes_what_was_typed_and_not_a_variable_of_that_name(beds):
         reply = repr(notebook.own(f'lesson.predict("{name}", {typed})'))
         assert reply.startswith(f"Could not use {typed} as an answer.")
     assert "Give one number" in reply
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"), [("10-20", None), ("-5-5", None), ("10 - 20", -10), ("20-10", 10)]
+)
+def test_a_range_is_not_taken_for_a_subtraction_where_a_loss_is_possible(beds, typed, meant):
+    Path("feedback/beds.py").write_text(FEEDBACK.replace('"%"', '" points"'), encoding="utf-8")
+    notebook = beds("skip")
+    reply = repr(notebook.own(f'lesson.predict("share", {typed})'))
+    assert notebook.own('lesson.answer("share")') == meant
+    assert ("reads as a range" in reply) == (meant is None)
