@@ -110,8 +110,11 @@ def calibrate_signal(
 
     # The same items twice: with the raw score as the chance of being right, and with the map's.
     raw = items if items["score"].between(0, 1).all() else None
-    mapped = raw if method == "none" else cross_validate(items, method)
-    table = reliability_table(items[:0] if mapped is None else mapped)
+    raw_table = reliability_table(items[:0] if raw is None else raw)
+    mapped, table = raw, raw_table
+    if method != "none":
+        mapped = cross_validate(items, method)
+        table = reliability_table(items[:0] if mapped is None else mapped)
     ranking = auroc(items)
     return CalibrationRecord(
         signal=name,
@@ -120,7 +123,7 @@ def calibrate_signal(
         ece=None if mapped is None else calibration_error(table),
         auroc=ranking,
         raw_brier=None if raw is None else brier_score(raw),
-        raw_ece=None if raw is None else calibration_error(reliability_table(raw)),
+        raw_ece=None if raw is None else calibration_error(raw_table),
         warnings=list_warnings(graded, method, ranking, measured=mapped is not None),
         _context=context,
         _map=fit_map(items, method),
