@@ -136,8 +136,8 @@ def check_full_plan(slots: pd.DataFrame, plan: Plan) -> None:
     if len(slots) != expected or outside or _has_repeats([cases, versions, trials]):
         raise EvaluationError(
             f"The plan has {expected:,} slots, and these {len(slots):,} rows do not match them.\n"
-            "A decision needs every slot, unfinished ones too. Pass the whole table that "
-            "align_evaluation returned."
+            "A decision needs every slot, unfinished ones too.\n"
+            "Pass the whole table that align_evaluation returned."
         )
 
 
