@@ -49,7 +49,7 @@ def check_within_plan(
 def _has_repeats(places: list[np.ndarray]) -> bool:
     """Say whether two rows have the same places among the cases, the versions and the trials."""
     numbers = np.ravel_multi_index(tuple(places), [each.max(initial=0) + 1 for each in places])
-    return bool((np.diff(np.sort(numbers)) == 0).any())
+    return bool((np.bincount(numbers) > 1).any())
 
 
 def _few(ids: object) -> str:
