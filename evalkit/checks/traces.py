@@ -26,6 +26,13 @@ def plain(value: Any, depth: int = 0) -> Any:
         return bool(value)
     if isinstance(value, str):
         return str.__str__(value)
+    if isinstance(value, Mapping):
+        copy = {str(key): plain(entry, depth + 1) for key, entry in value.items()}
+        if len(copy) < len(value):
+            raise ValueError(f"Two of the keys {list(value)} are the same as text. Rename one.")
+        return copy
+    if is_sequence(value):
+        return [plain(entry, depth + 1) for entry in value]
     if isinstance(value, np.datetime64):
         return plain(pd.Timestamp(value))
     if isinstance(value, datetime.timedelta | np.timedelta64 | PurePath | UUID):
@@ -40,17 +47,10 @@ def plain(value: Any, depth: int = 0) -> Any:
         return value.isoformat()
     if isinstance(value, np.ndarray) and value.ndim == 0:
         return plain(value[()], depth + 1)
-    if is_sequence(value):
-        return [plain(entry, depth + 1) for entry in value]
     if hasattr(type(value), "model_dump"):  # Pydantic's, in which model clients give tool calls.
-        value = value.model_dump()
+        return plain(value.model_dump(), depth + 1)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
-        value = {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    if isinstance(value, Mapping):
-        copy = {str(key): plain(entry, depth + 1) for key, entry in value.items()}
-        if len(copy) < len(value):
-            raise ValueError(f"Two of the keys {list(value)} are the same as text. Rename one.")
-        return copy
+        return plain({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, depth)
     raise TypeError(
         f"Cannot record a value of type {type(value).__name__}. "
         "Give text, numbers, booleans, dates, or lists and dicts of these."

@@ -79,7 +79,8 @@ def gate_threshold(record: CalibrationRecord, alpha: float, delta: float = 0.05)
     alpha, delta = check_share(alpha, "alpha"), check_share(delta, "delta")
 
     graded = record.graded
-    candidates = try_thresholds(graded.assign(document=number_documents(graded)), alpha, delta)
+    numbered = graded[["score", "correct"]].assign(document=number_documents(graded))
+    candidates = try_thresholds(numbered, alpha, delta)
     best = next((c for c in reversed(candidates) if c.passed), None)
     if best is None:
         reason = _explain_no_pass(candidates, alpha, delta, has_sources="source" in graded)
