@@ -48,7 +48,7 @@ def plain(value: Any, depth: int = 0) -> Any:
     if isinstance(value, np.ndarray) and value.ndim == 0:
         return plain(value[()], depth + 1)
     if hasattr(type(value), "model_dump"):  # Pydantic's, in which model clients give tool calls.
-        return plain(value.model_dump(), depth + 1)
+        return plain(value.model_dump(), depth)
     if dataclasses.is_dataclass(value) and not isinstance(value, type):
         return plain({f.name: getattr(value, f.name) for f in dataclasses.fields(value)}, depth)
     raise TypeError(

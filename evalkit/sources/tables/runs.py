@@ -54,8 +54,8 @@ def as_source(table: Table, planned: Source | None, options: Options) -> Source:
             notes.append(
                 f"{name}: {quoted(header)} has {_messages(found)}. Such a result is ungraded."
             )
+    graded = (runs["status"] == "completed") & runs["task_met"].notna()
     for header, _, crashed in signs_of_a_crash(runs):
-        graded = runs["status"].eq("completed") & runs["task_met"].notna()
         if len(found := runs[header][crashed & graded]):
             warnings.append(
                 f"{name}: where the status is completed, {quoted(header)} has {_messages(found)}. "
