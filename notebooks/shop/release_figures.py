@@ -11,14 +11,14 @@ SHOWN = 40
 
 
 def shrinking(
-    chosen_on: pd.Series, confirmed: float, interval: tuple[float, float], true: pd.Series
+    chosen_on: pd.Series, on_fresh: float, interval: tuple[float, float], true: pd.Series
 ) -> Picture:
     """Draw each patch's gain on the cases that chose the winner, then the winner's on fresh cases,
     and each one's true gain. All are in points."""
     best, rows = chosen_on.idxmax(), range(len(chosen_on))
     panels = {
         "Chosen on": chosen_on,
-        "Confirmed on fresh cases": pd.Series({best: confirmed}),
+        "Confirmed on fresh cases": pd.Series({best: on_fresh}),
         "True, on traffic": true,
     }
     left, right = min(0, interval[0], *chosen_on), 1.25 * max(1, interval[1], *chosen_on, *true)
